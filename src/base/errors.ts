@@ -1,0 +1,74 @@
+/** Every error code, with the exit code that it has on the command line. Scripts rely on both. */
+export const EXIT_CODES = {
+  INVALID_INPUT: 2,
+  INVALID_CONFIG: 2,
+  IDENTITY: 3,
+  OWNERSHIP: 3,
+
+  BROWSER_NOT_FOUND: 1,
+  BROWSER_START_FAILED: 1,
+  BROWSER_NO_DEBUG_PORT: 1,
+  BROWSER_UNREACHABLE: 1,
+  BROWSER_IN_USE: 1,
+  BROWSER_LOST: 1,
+  BROWSER_TIMEOUT: 1,
+  BROWSER_REFUSED: 1,
+  TAB_CLOSED: 1,
+  TAB_CRASHED: 1,
+  NAVIGATION_FAILED: 1,
+
+  SIGNED_OUT: 1,
+  RATE_LIMITED: 1,
+  BOT_CHECK: 1,
+  STREAM_BROKEN: 1,
+  SITE_ERROR: 1,
+  SITE_CHANGED: 1,
+  NOT_SUBMITTED: 1,
+  WRONG_REQUEST: 1,
+  MODE_UNAVAILABLE: 1,
+  MODEL_UNAVAILABLE: 1,
+  THREAD_UNAVAILABLE: 1,
+  UPLOAD_FAILED: 1,
+  CHAT_BUSY: 1,
+  STOPPED: 1,
+  STOP_FAILED: 1,
+  TASK_NOT_FOUND: 1,
+
+  DAEMON_UNAVAILABLE: 1,
+  DAEMON_LOST: 1,
+  CANCELLED: 1,
+  INTERNAL: 1,
+} as const;
+
+export type ErrorCode = keyof typeof EXIT_CODES;
+
+/** A failure with a stable code. Its message names the cause and says what to do next. */
+export class CometError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function toCometError(error: unknown): CometError {
+  if (error instanceof CometError) return error;
+  const wrapped = new CometError('INTERNAL', `Unexpected failure: ${messageOf(error)}. See daemon.log in COMET_HOME.`);
+  wrapped.cause = error;
+  return wrapped;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Matches our own codes and Node's (`ENOENT`). */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}
+
+/** For `.catch(ignore)`, where a failure changes nothing. */
+export function ignore(): undefined {
+  return undefined;
+}

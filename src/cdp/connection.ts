@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { WebSocket } from 'ws';
+import { CometError, ignore, messageOf } from '../base/errors.ts';
+import { log } from '../base/log.ts';
+import { type Incoming, Session } from './session.ts';
+
+const HANDSHAKE_TIMEOUT_MS = 10_000;
+/** A browser that quits detaches its tabs just before it hangs up, and may still answer for a moment. */
+const FAREWELL_MS = 150;
+
+/** One WebSocket to a browser, which carries the sessions of all attached targets. */
+export class Connection {
+  readonly #sessions = new Map<string, Session>();
+  readonly browser: Session = this.#newSession(undefined);
+  #lastId = 0;
+
+  static async open(url: string, timeoutMs: number = HANDSHAKE_TIMEOUT_MS): Promise<Connection> {
+    try {
+      const socket = new WebSocket(url, { perMessageDeflate: false, handshakeTimeout: timeoutMs, maxPayload: 2 ** 29 });
+      await once(socket, 'open');
+      return new Connection(socket);
+    } catch (error) {
+      throw new CometError('BROWSER_UNREACHABLE', `No browser accepted a connection: ${messageOf(error)}.`);
+    }
+  }
+
+  private constructor(private readonly socket: WebSocket) {
+    socket.on('message', (data) => this.#receive(String(data)));
+    socket.on('error', ignore); // 'close' follows
+    socket.on('close', () => this.close());
+    this.browser.on('Target.detachedFromTarget', ({ sessionId }) => {
+      const closed = new CometError('TAB_CLOSED', 'The tab was closed.');
+      setTimeout(() => this.#end(sessionId, closed), FAREWELL_MS).unref();
+    });
+  }
+
+  async attach(targetId: string): Promise<Session> {
+    const { sessionId } = await this.browser.send('Target.attachToTarget', { targetId, flatten: true });
+    const session = this.#newSession(sessionId);
+    this.#sessions.set(sessionId, session);
+    session.on('Inspector.targetCrashed', () =>
+      this.#end(sessionId, new CometError('TAB_CRASHED', 'The tab crashed.')),
+    );
+    session.closed.addEventListener('abort', () => {
+      this.#sessions.delete(sessionId);
+      this.browser.send('Target.detachFromTarget', { sessionId }).catch(ignore);
+    });
+    return session;
+  }
+
+  /** Hangs up and fails every call in flight. The browser goes on. */
+  close(): void {
+    const lost = new CometError(
+      'BROWSER_LOST',
+      'The browser quit or its connection dropped. The next call reconnects.',
+    );
+    for (const session of [this.browser, ...this.#sessions.values()]) session.close(lost);
+    this.socket.terminate();
+  }
+
+  #newSession(sessionId: string | undefined): Session {
+    return new Session((method, params) => {
+      const id = ++this.#lastId;
+      this.socket.send(JSON.stringify({ id, method, params, sessionId }));
+      return id;
+    });
+  }
+
+  #end(sessionId: string, reason: CometError): void {
+    this.#sessions.get(sessionId)?.close(reason);
+  }
+
+  #receive(text: string): void {
+    try {
+      const message: Incoming = JSON.parse(text);
+      (message.sessionId ? this.#sessions.get(message.sessionId) : this.browser)?.receive(message);
+    } catch (error) {
+      log('A message from the browser could not be handled', error);
+    }
+  }
+}
