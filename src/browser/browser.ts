@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto';
+import type { Protocol } from 'devtools-protocol';
+import { CometError, hasCode, ignore } from '../base/errors.ts';
+import { Changes } from '../base/wait.ts';
+import { Connection } from '../cdp/connection.ts';
+import { guidOf, isLocal } from './endpoint.ts';
+import type { Host } from './host.ts';
+import { COMET, isCometUrl } from './products.ts';
+import { toWindowsPath } from './wsl.ts';
+
+export type TargetInfo = Protocol.Target.TargetInfo;
+
+export interface BrowserInfo {
+  /** Differs after a restart of the browser. */
+  id: string;
+  name: string;
+  version: string;
+  /** host:port, without credentials. */
+  endpoint: string;
+  startedByBridge: boolean;
+  /** Words for a reply: "Comet's everyday profile", or a folder. */
+  profile?: string;
+  headless?: boolean;
+  pid?: number;
+}
+
+/** What is known about a browser before it is asked. */
+export type Origin = Partial<Pick<BrowserInfo, 'name' | 'profile' | 'startedByBridge'>>;
+
+const TAB_TIMEOUT_MS = 10_000;
+
+/** One live connection to a browser, and the list of its targets. It attaches to none of them. */
+export class Browser {
+  readonly closed: AbortSignal;
+  readonly targetsChanged: Changes = new Changes();
+  readonly #targets = new Map<string, TargetInfo>();
+  readonly targets: ReadonlyMap<string, TargetInfo> = this.#targets;
+  readonly #closingTabs = new Map<string, Promise<void>>();
+
+  static async open(socketUrl: string, host: Host, origin: Origin, timeoutMs?: number): Promise<Browser> {
+    const connection = await Connection.open(socketUrl, timeoutMs);
+    try {
+      const { product, userAgent } = await connection.browser.send('Browser.getVersion');
+      const url = new URL(socketUrl);
+      const info: BrowserInfo = {
+        id: guidOf(socketUrl) ?? randomUUID(),
+        name: origin.name ?? (product.startsWith('Edg') ? 'Edge' : 'Chrome'),
+        version: product.replace(/.*\//, ''),
+        endpoint: `${url.hostname}:${url.port || (url.protocol === 'wss:' ? 443 : 80)}`,
+        startedByBridge: origin.startedByBridge ?? false,
+        profile: origin.profile,
+        headless: userAgent.includes('Headless'),
+        pid: isLocal(url) ? await pidOf(connection) : undefined,
+      };
+      const browser = new Browser(connection, info, host.platform === 'wsl' && userAgent.includes('Windows'));
+      // The browser reports the targets that exist before it answers.
+      await connection.browser.send('Target.setDiscoverTargets', { discover: true });
+      if ([...browser.targets.values()].some((target) => isCometUrl(target.url))) info.name = COMET;
+      return browser;
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+  }
+
+  private constructor(
+    readonly connection: Connection,
+    readonly info: BrowserInfo,
+    private readonly needsWindowsPaths: boolean,
+  ) {
+    const update = ({ targetInfo }: { targetInfo: TargetInfo }): void => {
+      this.#targets.set(targetInfo.targetId, targetInfo);
+      this.targetsChanged.notify();
+    };
+    this.closed = connection.browser.closed;
+    connection.browser.on('Target.targetCreated', update);
+    connection.browser.on('Target.targetInfoChanged', (event) => {
+      if (this.#targets.has(event.targetInfo.targetId)) update(event);
+    });
+    connection.browser.on('Target.targetDestroyed', ({ targetId }) => {
+      this.#targets.delete(targetId);
+      this.targetsChanged.notify();
+    });
+  }
+
+  /** A page with a subtype is being prerendered, and is no tab yet. */
+  tabs(): TargetInfo[] {
+    return [...this.#targets.values()].filter(({ type, subtype }) => type === 'page' && !subtype);
+  }
+
+  /** Opens a background tab, in a new window if there is none. */
+  async openTab(url: string): Promise<string> {
+    const { targetId } = await this.connection.browser.send('Target.createTarget', { url, background: true });
+    await this.#until(() => this.#targets.has(targetId), 'The new tab did not appear');
+    return targetId;
+  }
+
+  /** Never closes the last tab without opening a blank one, since the browser would quit with it. */
+  closeTab(targetId: string): Promise<void> {
+    const closing =
+      this.#closingTabs.get(targetId) ?? this.#close(targetId).finally(() => this.#closingTabs.delete(targetId));
+    this.#closingTabs.set(targetId, closing);
+    return closing;
+  }
+
+  /** Takes the user's focus: only for when they ask. */
+  async showTab(targetId: string): Promise<void> {
+    if (!this.#targets.has(targetId)) throw new CometError('TAB_CLOSED', `Tab ${targetId} is closed. Pick another.`);
+    await this.connection.browser.send('Target.activateTarget', { targetId });
+  }
+
+  /** A local file's path as the browser sees it. */
+  async pathForBrowser(path: string): Promise<string> {
+    return this.needsWindowsPaths ? toWindowsPath(path) : path;
+  }
+
+  async #close(targetId: string): Promise<void> {
+    if (!this.#targets.has(targetId)) return;
+    const staying = this.tabs().filter((tab) => tab.targetId !== targetId && !this.#closingTabs.has(tab.targetId));
+    if (!staying.some(keepsWindowOpen)) await this.openTab('about:blank');
+    await this.connection.browser.send('Target.closeTarget', { targetId }).catch((error) => {
+      // Refused means that the tab has gone meanwhile; the wait below tells if it has not.
+      if (!hasCode(error, 'BROWSER_REFUSED')) throw error;
+    });
+    await this.#until(() => !this.#targets.has(targetId), `Tab ${targetId} did not close`);
+  }
+
+  async #until(check: () => boolean, failure: string): Promise<void> {
+    if (await this.targetsChanged.until(check, TAB_TIMEOUT_MS, this.closed)) return;
+    const advice = 'The browser may be busy or showing a question: look at it, then try again.';
+    throw new CometError('BROWSER_TIMEOUT', `${failure} within ${TAB_TIMEOUT_MS / 1000} s. ${advice}`);
+  }
+}
+
+/** Side panels, Comet's sidecar among them, and DevTools are listed as pages too. */
+function keepsWindowOpen({ url }: TargetInfo): boolean {
+  return !isCometUrl(url) && !/^(devtools|chrome-extension):|^chrome:\/\/[^/]*\.top-chrome/.test(url);
+}
+
+async function pidOf(connection: Connection): Promise<number | undefined> {
+  const reply = await connection.browser.send('SystemInfo.getProcessInfo').catch(ignore);
+  return reply?.processInfo.find(({ type }) => type === 'browser')?.id;
+}

@@ -1,0 +1,85 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { z } from 'zod';
+import { ignore } from '../base/errors.ts';
+import { LOOPBACK } from './ports.ts';
+import { isCometUrl } from './products.ts';
+
+const Version = z.object({ webSocketDebuggerUrl: z.url() });
+const TargetList = z.array(z.object({ url: z.string() }));
+
+export function localUrl(port: number, address: string = LOOPBACK): URL {
+  return new URL(`http://${address}:${port}`);
+}
+
+export function isLocal(url: URL): boolean {
+  return [LOOPBACK, 'localhost', '[::1]'].includes(url.hostname);
+}
+
+/** The id in a browser's WebSocket URL, which is new with every start. */
+export function guidOf(socketUrl: string): string | undefined {
+  return /\/devtools\/browser\/([\w-]+)/.exec(socketUrl)?.[1];
+}
+
+/** The WebSocket URL of the browser behind `base`. Where /json/version is not served, one of `profiles` may name it. */
+export async function findSocketUrl(base: URL, profiles: string[], timeoutMs: number): Promise<string | undefined> {
+  const body = await get(base, '/json/version', timeoutMs);
+  if (body === undefined) return undefined;
+  const announced = parse(Version, body)?.webSocketDebuggerUrl;
+  const path = announced ? pathOf(new URL(announced)) : isLocal(base) && activePath(Number(base.port), profiles);
+  if (!path) return undefined;
+  // The address that a browser announces is wrong behind a tunnel, and lacks the credentials.
+  const url = new URL(path, base);
+  url.protocol = base.protocol.replace('http', 'ws');
+  url.search ||= base.search;
+  return url.href;
+}
+
+/** Asks over HTTP, so that no debugger connects to a browser that turns out to be another. */
+export async function showsComet(base: URL, timeoutMs: number): Promise<boolean> {
+  const targets = parse(TargetList, (await get(base, '/json/list', timeoutMs)) ?? '');
+  return targets?.some(({ url }) => isCometUrl(url)) ?? false;
+}
+
+/** Chromium writes this file when it picks the port itself, or when debugging is switched on in chrome://inspect. */
+export function readActivePort(profile: string): { port: number; path: string } | undefined {
+  try {
+    const [port, path] = readFileSync(join(profile, 'DevToolsActivePort'), 'utf8').split(/\r?\n/);
+    return path?.startsWith('/devtools/') ? { port: Number(port), path } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The browser's own process, if any, comes first in `profiles`, since a file can outlive its browser. */
+function activePath(port: number, profiles: string[]): string | undefined {
+  return profiles.map(readActivePort).find((active) => active?.port === port)?.path;
+}
+
+function pathOf(url: URL): string {
+  return url.pathname + url.search;
+}
+
+/** The body, whatever the status; undefined if no HTTP server answers in time. */
+async function get(base: URL, path: string, timeoutMs: number): Promise<string | undefined> {
+  const url = new URL(base);
+  url.pathname = base.pathname.replace(/\/(json\/version\/?)?$/, '') + path;
+  // The shared agent may be set to use a proxy; an agent of its own never is.
+  const options = { agent: false, signal: AbortSignal.timeout(timeoutMs) };
+  const request = (url.protocol === 'https:' ? https : http).get(url, options).on('error', ignore);
+  return once(request, 'response')
+    .then(([response]) => text(response))
+    .catch(ignore);
+}
+
+function parse<T>(schema: z.ZodType<T>, json: string): T | undefined {
+  try {
+    return schema.parse(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,81 @@
+import { resolve } from 'node:path';
+import { CometError } from '../base/errors.ts';
+import { crossesToWindows, type Host, hasDisplay } from './host.ts';
+import { everydayProfiles, type Install } from './installs.ts';
+import { type RunningProgram, samePath } from './process-list.ts';
+import { COMET } from './products.ts';
+import type { BrowserSettings } from './settings.ts';
+import { toWindowsPath } from './wsl.ts';
+
+export const EVERYDAY_PROFILE = "Comet's everyday profile";
+const RESERVED_FLAG = /^--?(user-data-dir|remote-debugging-|remote-allow-origins)/;
+
+/** Which browser a start would run, and on which profile. */
+export class Plan {
+  /** The profile's folder; undefined for Comet's everyday profile. */
+  readonly folder: string | undefined;
+  readonly headless: boolean;
+
+  constructor(
+    readonly install: Install,
+    readonly settings: BrowserSettings,
+    readonly host: Host,
+    everydayRefused: boolean,
+  ) {
+    const everyday = install.name === COMET && !settings.isolated && !everydayRefused;
+    this.folder = everyday ? undefined : lastingProfile(settings);
+    this.headless = settings.headless ?? !hasDisplay(host, install.path);
+  }
+
+  /** The profile in words. */
+  get profile(): string {
+    return this.folder ?? EVERYDAY_PROFILE;
+  }
+
+  get crossesToWindows(): boolean {
+    return crossesToWindows(this.host, this.install.path);
+  }
+
+  args(port: number): string[] {
+    const { browserArgs } = this.settings;
+    const reserved = browserArgs.find((arg) => RESERVED_FLAG.test(arg));
+    if (reserved) {
+      const advice = 'Remove it: COMET_PORT picks the port, and COMET_HOME the profile.';
+      throw new CometError('INVALID_CONFIG', `browserArgs in config.json may not have ${reserved}. ${advice}`);
+    }
+    return [
+      // Port 0 would set navigator.webdriver, which sign-in pages hold against the user.
+      `--remote-debugging-port=${port}`,
+      // Also keeps session cookies, and so the logins.
+      '--restore-last-session',
+      '--no-first-run',
+      '--no-default-browser-check',
+      ...(this.folder ? [`--user-data-dir=${this.#asSeen(this.folder)}`] : []),
+      ...(this.headless ? ['--headless=new'] : []),
+      ...(this.host.isRoot && !this.crossesToWindows ? ['--no-sandbox'] : []),
+      ...browserArgs,
+    ];
+  }
+
+  /** The programs that have this profile open. A start would only open a window in them. */
+  holders(programs: RunningProgram[]): RunningProgram[] {
+    if (this.folder) {
+      const folder = this.#asSeen(this.folder);
+      return programs.filter(({ profile }) => samePath(profile, folder));
+    }
+    const path = this.#asSeen(this.install.path);
+    const isEveryday = (profile: string): boolean =>
+      everydayProfiles(this.host, COMET).some((folder) => samePath(profile, this.#asSeen(folder)));
+    return programs.filter(
+      ({ executable, profile }) => samePath(executable, path) && (!profile || isEveryday(profile)),
+    );
+  }
+
+  #asSeen(path: string): string {
+    return this.crossesToWindows ? toWindowsPath(path) : path;
+  }
+}
+
+export function lastingProfile({ home }: BrowserSettings): string {
+  return resolve(home, 'profile');
+}

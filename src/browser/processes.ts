@@ -1,0 +1,97 @@
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { CometError, ignore } from '../base/errors.ts';
+import { log } from '../base/log.ts';
+import { isAlive } from '../base/process.ts';
+import { pollUntil } from '../base/wait.ts';
+import { crossesToWindows, type Host } from './host.ts';
+import { parseProcessList, type RunningProgram } from './process-list.ts';
+import { windowsTool } from './wsl.ts';
+
+/** The executable tells whether a pid seen from WSL belongs to Windows. */
+type Process = Pick<RunningProgram, 'pid' | 'executable'>;
+
+const TOOL_TIMEOUT_MS = 10_000;
+const EXIT_TIMEOUT_MS = 20_000;
+const WINDOWS_QUERY =
+  '[Console]::OutputEncoding = [Text.Encoding]::UTF8; Get-CimInstance Win32_Process | ' +
+  "ForEach-Object { '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CommandLine }";
+
+export async function listPrograms({ platform }: Host): Promise<RunningProgram[]> {
+  if (platform === 'macos') return parseProcessList(await run('/bin/ps', ['-xww', '-o', 'pid=,ppid=,command=']));
+  const onLinux = platform === 'windows' ? '' : linuxList();
+  const onWindows = platform === 'linux' ? '' : await windowsList();
+  return parseProcessList(`${onLinux}\n${onWindows}`);
+}
+
+/** Asks as the system does at log-out, so that the browser saves its tabs. Never forces. */
+export async function quitGracefully(host: Host, processes: Process[]): Promise<void> {
+  for (const { pid, executable } of processes) {
+    if (host.platform === 'windows' || crossesToWindows(host, executable)) {
+      await run(windowsTool('taskkill.exe'), ['/PID', String(pid)]);
+    } else {
+      attempt(() => process.kill(pid, 'SIGTERM'));
+    }
+  }
+  await waitForExit(host, processes);
+}
+
+export async function waitForExit(host: Host, processes: Process[]): Promise<void> {
+  for (const each of processes) {
+    if (await pollUntil(async () => !(await isRunning(host, each)), EXIT_TIMEOUT_MS)) continue;
+    throw new CometError(
+      'BROWSER_IN_USE',
+      `The browser (pid ${each.pid}) was asked to quit and is still open after ${EXIT_TIMEOUT_MS / 1000} s. ` +
+        'It may be showing a question. Quit it yourself, then try again.',
+    );
+  }
+}
+
+async function isRunning(host: Host, { pid, executable }: Process): Promise<boolean> {
+  if (crossesToWindows(host, executable)) return parseProcessList(await windowsList()).some((each) => each.pid === pid);
+  // In a container without an init, nobody collects an orphan that has exited.
+  const status = linuxStatus(pid);
+  return isAlive(pid) && !(status?.state === 'Z' && status.parentPid !== process.pid);
+}
+
+function windowsList(): Promise<string> {
+  const powershell = windowsTool('WindowsPowerShell/v1.0/powershell.exe');
+  return run(powershell, ['-NoProfile', '-NonInteractive', '-Command', WINDOWS_QUERY]);
+}
+
+/** From /proc, because slim systems have no `ps`. */
+function linuxList(): string {
+  const pids = (attempt(() => readdirSync('/proc')) ?? []).map(Number).filter(Boolean);
+  const command = (pid: number): string => readProc(pid, 'cmdline').replace(/[\0\n\r]/g, ' ');
+  return pids.map((pid) => `${pid} ${linuxStatus(pid)?.parentPid} ${command(pid)}`).join('\n');
+}
+
+function linuxStatus(pid: number): { state?: string; parentPid: number } | undefined {
+  const match = /^.*\) (\S) (\d+)/s.exec(readProc(pid, 'stat'));
+  return match ? { state: match[1], parentPid: Number(match[2]) } : undefined;
+}
+
+function readProc(pid: number, file: string): string {
+  return attempt(() => readFileSync(`/proc/${pid}/${file}`, 'utf8')) ?? '';
+}
+
+/** A process can exit at any moment. */
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return ignore();
+  }
+}
+
+/** A tool that fails gives no output: a start then still notices an open browser, by the hand-over. */
+async function run(tool: string, args: string[]): Promise<string> {
+  try {
+    const options = { timeout: TOOL_TIMEOUT_MS, maxBuffer: 2 ** 26, windowsHide: true };
+    return (await promisify(execFile)(tool, args, options)).stdout;
+  } catch (error) {
+    log(`${tool} failed`, error);
+    return '';
+  }
+}

@@ -1,0 +1,101 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pollUntil } from '../../src/base/wait.ts';
+import { currentHost, hasDisplay } from '../../src/browser/host.ts';
+import { installedBrowsers } from '../../src/browser/installs.ts';
+import { freePort } from '../../src/browser/ports.ts';
+
+/** Never Comet, so that no test comes near a developer's own. */
+export const chromiumPath =
+  process.env.COMET_TEST_BROWSER || installedBrowsers().find(({ name }) => name !== 'Comet')?.path || noBrowser();
+
+/** Keeps a browser on this machine: every host but loopback fails to resolve. */
+export const OFFLINE_ARGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--no-proxy-server',
+  '--disable-popup-blocking',
+  '--window-size=1280,900',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost',
+];
+
+/** Keeps a browser from asking for the system's key store. */
+export const NO_KEYCHAIN_ARGS = ['--password-store=basic', '--use-mock-keychain'];
+
+/** Starts "the user's browser". A `profile` that is passed in is the caller's to remove. */
+export async function startChromium(options: { urls?: string[]; args?: string[]; profile?: string } = {}) {
+  const host = currentHost();
+  const folder = mkdtempSync(join(tmpdir(), 'chromium-'));
+  const { urls = ['about:blank'], args = [], profile = join(folder, 'profile') } = options;
+  const logPath = join(folder, 'log');
+  const output = openSync(logPath, 'w');
+  const child = spawn(
+    chromiumPath,
+    [
+      `--remote-debugging-port=${await freePort()}`,
+      `--user-data-dir=${profile}`,
+      '--no-first-run',
+      '--no-default-browser-check',
+      ...(host.isRoot ? ['--no-sandbox'] : []),
+      ...(hasDisplay(host, chromiumPath) ? [] : ['--headless=new']),
+      ...NO_KEYCHAIN_ARGS,
+      ...OFFLINE_ARGS,
+      ...args,
+      ...urls,
+    ],
+    { stdio: ['ignore', output, output], env: { ...process.env, TMPDIR: folder, XDG_CONFIG_HOME: folder } },
+  );
+  closeSync(output);
+  const exited = once(child, 'exit');
+
+  /** Resolves when the process is gone. */
+  async function kill(signal: NodeJS.Signals = 'SIGKILL') {
+    child.kill(signal);
+    await exited;
+  }
+
+  async function close() {
+    await kill();
+    await removeFolder(folder);
+  }
+
+  const log = () => readFileSync(logPath, 'utf8');
+  const wsUrl = await pollUntil(() => /DevTools listening on (\S+)\r?\n/.exec(log())?.[1], 30_000);
+  if (!wsUrl) {
+    const failure = new Error(`${chromiumPath} opened no debug port:\n${log()}`);
+    await close();
+    throw failure;
+  }
+  const url = new URL(wsUrl);
+  return {
+    port: Number(url.port),
+    httpUrl: `http://${url.host}`,
+    wsUrl,
+    pid: child.pid as number,
+    profile,
+    kill,
+    close,
+  };
+}
+
+/** Tries again as a whole, because a browser's child processes write a little longer than it lives. */
+export async function removeFolder(folder: string) {
+  const remove = () => rm(folder, { recursive: true, force: true });
+  const removed = () =>
+    remove().then(
+      () => true,
+      () => false,
+    );
+  if (!(await pollUntil(removed, 10_000))) await remove();
+}
+
+function noBrowser(): never {
+  throw new Error('The tests need Chrome, Edge, Brave or Chromium. Install one, or set COMET_TEST_BROWSER.');
+}
