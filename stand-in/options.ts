@@ -1,0 +1,109 @@
+export type Mode = 'search' | 'research' | 'labs' | 'learn' | 'council';
+
+export interface Shortcut {
+  /** Without the slash. */
+  name: string;
+  prompt: string;
+  modelPreference?: string;
+}
+
+/** How the site and the account behave. A page reads these once, as it loads. */
+export interface Options {
+  /** Labels and placeholders are translated; ids and icons are not. */
+  language: 'en' | 'pt' | 'ja';
+  /**
+   * `earlier`: a textarea, test ids, radios for the modes (`studio` needs `labs` in `modes`).
+   * `restyled`: the current ids, roles, icons and data attributes in other wrappers and order.
+   */
+  markup: 'current' | 'earlier' | 'restyled';
+  /** The modes that the account has. */
+  modes: Mode[];
+  /** When false, every ask without a fault of its own gets the `signed-out-answer`. */
+  signedIn: boolean;
+  /** A sign-in dialog covers the page and takes no answer. */
+  loginModal: boolean;
+  /** Page loads get Cloudflare's 403 page. */
+  challenge: boolean;
+  /** A cookie banner covers the composer's buttons, and an upsell card covers the editor. */
+  promos: boolean;
+  /** "Stop dictation" and the read-aloud "Stop" are on the page. */
+  decoys: boolean;
+  /** The editor is there at once, but drops input for this long. */
+  editorDelayMs: number;
+  /** Text left in the editor by an earlier visit. */
+  draft: string;
+  /** This many submits after each page load, by key or by click, do nothing. */
+  swallowSubmits: number;
+  /** The editor clears at once; the request leaves this much later. */
+  submitDelayMs: number;
+  /** The stop button appears this late. */
+  stopDelayMs: number;
+  /** The stop button goes before the last chunk, so it is gone at `hold: 'end'`. */
+  stopEarly: boolean;
+  /** Real pointer input does not open menus; only events dispatched by a script do. */
+  menuNeedsDispatchedPointer: boolean;
+  /** Unrecorded: `websocket` stands for any future transport. No ask request is made. */
+  transport: 'sse' | 'websocket';
+  /** Both have been seen on the reconnect endpoint. */
+  reconnectMethod: 'GET' | 'POST';
+  shortcuts: Shortcut[];
+  /** When the page asks for the shortcuts: as it loads, or at the first `/`. */
+  shortcutsFetch: 'load' | 'slash';
+  /**
+   * Unrecorded: what a pick does. `chip` leaves `/name ` in the editor and adds to `mentions`;
+   * `expand` puts the shortcut's prompt there.
+   */
+  shortcutPick: 'chip' | 'expand';
+  /** The page sends this `model_preference`, whatever its menus say. */
+  forceModelPreference: string | undefined;
+  /** The page sends only the first half of the prompt. */
+  alterPrompt: boolean;
+  /** The storage step of an upload answers 500. */
+  uploadFails: boolean;
+  /** How many of a thread's latest turns stay in the DOM. */
+  mountedTurns: number;
+  /** How long each page's unrelated event stream lasts. It takes up a connection meanwhile. */
+  noiseMs: number;
+}
+
+export const defaultOptions: Options = {
+  language: 'en',
+  markup: 'current',
+  modes: ['search', 'research', 'learn', 'council'],
+  signedIn: true,
+  loginModal: false,
+  challenge: false,
+  promos: false,
+  decoys: true,
+  editorDelayMs: 0,
+  draft: '',
+  swallowSubmits: 0,
+  submitDelayMs: 0,
+  stopDelayMs: 0,
+  stopEarly: false,
+  menuNeedsDispatchedPointer: false,
+  transport: 'sse',
+  reconnectMethod: 'GET',
+  shortcuts: [
+    { name: 'teach-me-comet', prompt: 'Give me a short tour of this browser.' },
+    { name: 'prep-next-meeting', prompt: 'Brief me for my next meeting.' },
+    { name: 'write', prompt: 'Write a first draft of the following.' },
+    { name: 'quick-model', prompt: '', modelPreference: 'turbo' },
+  ],
+  shortcutsFetch: 'load',
+  shortcutPick: 'chip',
+  forceModelPreference: undefined,
+  alterPrompt: false,
+  uploadFails: false,
+  mountedTurns: 3,
+  noiseMs: 150,
+};
+
+/** The request's `model_preference` is what picks the mode. */
+export const modelOfMode: Record<Mode, string> = {
+  search: 'pplx_pro',
+  research: 'pplx_alpha',
+  labs: 'pplx_beta',
+  learn: 'pplx_study',
+  council: 'pplx_agentic_research',
+};

@@ -1,0 +1,202 @@
+import { randomUUID } from 'node:crypto';
+import type { Channel } from './channel.ts';
+import { asOffsets, asPatches } from './deltas.ts';
+import { askFraming, EventStream, reconnectFraming } from './event-stream.ts';
+import { json } from './http.ts';
+import { modelOfMode } from './options.ts';
+import { defaultRelated, type HoldPoint, type Script, type Shape } from './script.ts';
+import { type Content, contentOf, type Progress } from './shapes.ts';
+import { Gate, type ScriptedTurn } from './turn.ts';
+import type { AskRequest, Block, Clarification, Cue, Frame } from './wire.ts';
+
+type Ids = Pick<Frame, 'backend_uuid' | 'context_uuid' | 'thread_url_slug' | 'read_write_token'>;
+
+/** One turn of a thread. It lives on the server, whether or not a page is listening. */
+export class Run {
+  readonly script: Script;
+  readonly shape: Shape;
+  readonly progress: Progress;
+  readonly askStream: EventStream;
+  readonly clarified = new Gate<Clarification['answers']>();
+  readonly reconnected = new Gate();
+  ids: Ids;
+  isOver = false;
+  /** A refused ask leaves no entry in its thread. */
+  wasRefused = false;
+  /** What a reconnect gets once the run is over. A run that is over without one is lost. */
+  private finalFrame?: Frame;
+  private streams: EventStream[];
+  private published?: Block[];
+  private readonly over = new Gate();
+
+  constructor(
+    readonly request: AskRequest,
+    readonly turn: ScriptedTurn,
+    channel: Channel,
+    previous?: Run,
+  ) {
+    const id = randomUUID();
+    const thread = previous?.ids ?? {
+      context_uuid: randomUUID(),
+      thread_url_slug: id,
+      read_write_token: randomUUID(),
+    };
+    this.ids = { ...thread, backend_uuid: id };
+    this.script = turn.script;
+    this.shape = turn.script.shape ?? 'workflow';
+    this.progress = {
+      query: request.query_str,
+      steps: [],
+      sources: [],
+      chunks: [],
+      phase: 'working',
+    };
+    this.askStream = new EventStream(channel, askFraming, this.script.splitBytes);
+    this.streams = [this.askStream];
+  }
+
+  get related(): string[] {
+    return this.script.related ?? defaultRelated;
+  }
+
+  /** Sends what has changed in `progress` since the last frame. */
+  publish(cue?: Cue): void {
+    const { blocks, text } = structuredClone(this.content());
+    const delta = this.shape === 'chunk-offsets' ? asOffsets : asPatches;
+    const changed = blocks && this.published ? delta(this.published, blocks) : blocks;
+    this.published = blocks;
+    const frame = { ...this.envelope(), blocks: changed, text, stand_in_cue: cue };
+    for (const stream of this.streams) stream.send(frame);
+  }
+
+  /** Waits for `event`, and never returns if the run is stopped first. */
+  async until<T>(event: Promise<T>): Promise<T> {
+    await Promise.race([event, this.over.opened]);
+    return this.isOver ? new Promise<never>(() => {}) : event;
+  }
+
+  async flush(): Promise<void> {
+    await this.until(Promise.all(this.streams.map((stream) => stream.flushed)));
+  }
+
+  async holdAt(point: HoldPoint): Promise<void> {
+    if (this.script.hold !== point) return;
+    await this.flush();
+    this.turn.held.open();
+    await this.until(this.turn.released.opened);
+  }
+
+  reconnect(channel: Channel): void {
+    if (this.isOver && !this.finalFrame) {
+      channel.refuse(json({}, 403));
+      return;
+    }
+    const stream = new EventStream(channel, reconnectFraming, this.script.splitBytes);
+    if (this.finalFrame) {
+      stream.finish(this.finalFrame);
+      return;
+    }
+    stream.send({ ...this.envelope(), ...this.content() });
+    this.streams.push(stream);
+    this.reconnected.open();
+  }
+
+  /** Destroys the connections, while the run goes on. */
+  async drop(): Promise<void> {
+    const dropped = this.streams.splice(0);
+    for (const stream of dropped) stream.destroy();
+    await this.until(Promise.all(dropped.map((stream) => stream.flushed)));
+  }
+
+  /** The final frame of the run as it stands. */
+  conclusion(overrides: Partial<Frame> = {}): Frame {
+    const content = this.content();
+    const legacy = content.text && { related_queries: this.related, thread_title: this.title };
+    return {
+      ...this.envelope(),
+      ...content,
+      ...legacy,
+      status: 'COMPLETED',
+      message_mode: 'FULL',
+      reconnectable: false,
+      final: true,
+      final_sse_message: true,
+      ...overrides,
+    };
+  }
+
+  finish(frame: Frame): void {
+    this.end(frame, (stream) => stream.finish(frame));
+  }
+
+  stop(): void {
+    const frame = this.conclusion({ text_completed: false });
+    const { afterStop = 'completes' } = this.script;
+    this.end(frame, (stream) => {
+      if (afterStop === 'completes') stream.finish(frame);
+      if (afterStop === 'closes') stream.close();
+    });
+  }
+
+  /** Ends the run, and leaves each open stream as `leave` says. */
+  end(finalFrame: Frame | undefined, leave: (stream: EventStream) => void): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    this.finalFrame = finalFrame;
+    this.over.open();
+    for (const stream of this.streams) leave(stream);
+    void Promise.all(this.streams.map((stream) => stream.flushed)).then(() => {
+      const lastByteAt = this.streams.at(-1)?.lastByteAt || process.hrtime.bigint();
+      this.turn.ended.open({ lastByteAt });
+    });
+  }
+
+  /** Cuts off whatever is left of the run, a stream that stayed open after Stop included. */
+  abandon(): void {
+    if (!this.isOver || this.script.afterStop === 'stays-open') {
+      for (const stream of this.streams) stream.channel.destroy();
+    }
+    this.end(undefined, () => {});
+  }
+
+  /** The run as a thread fetch shows it: no answer until it has finished. */
+  entry(withBlocks: boolean): Frame {
+    const frame = this.finalFrame ?? { ...this.envelope(), status: 'pending', blocks: [] };
+    const { final_sse_message: _final, text_completed: _completed, blocks, ...entry } = frame;
+    const shown = { thread_title: this.title, blocks: withBlocks ? blocks : undefined };
+    return { related_queries: this.finalFrame ? this.related : [], ...entry, ...shown };
+  }
+
+  private get title(): string {
+    return this.request.query_str.slice(0, 80);
+  }
+
+  private content(): Content {
+    return contentOf(this.shape, this.progress);
+  }
+
+  private envelope(): Frame {
+    const { query_str, params } = this.request;
+    const { phase } = this.progress;
+    const searchMode = params.model_preference === modelOfMode.research ? 'RESEARCH' : 'SEARCH';
+    return {
+      ...this.ids,
+      uuid: params.frontend_uuid,
+      frontend_uuid: params.frontend_uuid,
+      frontend_context_uuid: params.frontend_context_uuid,
+      query_str,
+      attachments: params.attachments ?? [],
+      mode: 'COPILOT',
+      display_model: params.model_preference,
+      user_selected_model: params.model_preference,
+      search_mode: this.script.agent ? 'BROWSER_AGENT' : searchMode,
+      cursor: randomUUID(),
+      reconnectable: true,
+      message_mode: 'STREAMING',
+      status: 'PENDING',
+      text_completed: phase === 'written' || phase === 'done',
+      final: phase === 'written' && this.shape !== 'workflow' ? true : undefined,
+      final_sse_message: false,
+    };
+  }
+}

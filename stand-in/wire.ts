@@ -1,0 +1,154 @@
+// What the server and the page say to each other.
+
+export const paths = {
+  ask: '/rest/sse/perplexity_ask',
+  reconnect: '/rest/sse/perplexity_ask/reconnect/',
+  terminate: '/rest/sse/perplexity_terminate',
+  related: '/rest/sse/related-queries/',
+  thread: '/rest/thread/',
+  session: '/api/auth/session',
+  rateLimits: '/rest/rate-limit/status',
+  shortcuts: '/rest/tasks/shortcuts/mentions',
+  createUploads: '/rest/uploads/batch_create_upload_urls',
+  processUploads: '/rest/sse/attachment_processing/subscribe',
+  graphql: '/rest/perplexity_ask/graphql',
+  // Unrecorded: every path from here on.
+  clarify: '/rest/sse/handle_perplexity_research_clarifying_answers',
+  noise: '/rest/sse/notifications',
+  socket: '/rest/ws/answers',
+  storage: '/storage/',
+  consent: '/stand-in/consent',
+  decoy: '/stand-in/decoy',
+  driver: '/stand-in/driver',
+} as const;
+
+/** A WebSocket that is refused closes with this code plus the HTTP status. */
+export const REFUSAL_CODE_BASE = 4000;
+
+export interface AskRequest {
+  query_str: string;
+  params: {
+    model_preference: string;
+    frontend_uuid: string;
+    frontend_context_uuid?: string;
+    last_backend_uuid?: string;
+    read_write_token?: string;
+    query_source?: string;
+    attachments?: string[];
+    [other: string]: unknown;
+  };
+}
+
+/** The first message on the WebSocket. The replies hold the bytes of the event stream. */
+export type StreamRequest = { ask: AskRequest } | { reconnect: string };
+
+export interface Termination {
+  entry_uuid: string;
+  context_uuid: string;
+  model_preference: string;
+  terminate_requested_at_ms: number;
+}
+
+export interface Source {
+  name: string;
+  url: string;
+  snippet?: string;
+  timestamp?: string;
+}
+
+export type Patch = { op: 'add' | 'replace'; path: string; value: unknown } | { op: 'remove'; path: string };
+
+/** Holds either one whole field, such as `markdown_block`, or patches to it. */
+export interface Block {
+  intended_usage: string;
+  diff_block?: { field: string; patches: Patch[] };
+  [field: string]: unknown;
+}
+
+/** Unrecorded: makes the page do what Comet itself, or a bug, would do. */
+export interface Cue {
+  openTab?: string;
+  moveToSidecar?: { leaveTo?: string };
+  neverReconnect?: true;
+}
+
+export interface Frame {
+  backend_uuid: string;
+  context_uuid: string;
+  thread_url_slug: string;
+  read_write_token: string;
+  display_model: string;
+  status: string;
+  query_str?: string;
+  text_completed?: boolean;
+  final_sse_message?: boolean;
+  blocks?: Block[];
+  text?: string;
+  related_queries?: string[];
+  error_code?: string;
+  upsell_information?: { name: string; upsell_type: string };
+  stand_in_cue?: Cue;
+  [other: string]: unknown;
+}
+
+export interface Questions {
+  title: string;
+  timeout_seconds: number;
+  answer_submission_uuid: string;
+  fields: {
+    field_name: string;
+    options: { title: string; is_free_text_selection: boolean }[];
+    allow_multichoice: boolean;
+    allow_free_text: boolean;
+  }[];
+}
+
+/** Unrecorded: the reply to clarifying questions. Questions left open are not in it. */
+export interface Clarification {
+  entry_uuid: string;
+  answers: { question: string; choices: string[] }[];
+}
+
+export type Consent = 'ALLOW_ONCE' | 'ALWAYS_ALLOW' | 'SKIP';
+
+export interface ReportAsset {
+  research_report: { name: string; source_content: string };
+}
+
+export interface WorkflowItem {
+  id: string;
+  type: string;
+  payload: {
+    queries_payload?: { queries: string[] };
+    sources_payload?: { sources: Source[]; assets?: ReportAsset[] };
+    text_payload?: { text: string; chunks: string[]; variant: string; is_streaming: boolean };
+    user_questions_payload?: Questions;
+    user_response_payload?: { title: string; responses: Clarification['answers'] };
+  };
+}
+
+export interface WorkflowStep {
+  status: string;
+  title: string;
+  tool_name?: string;
+  items: WorkflowItem[];
+}
+
+/** A step of the legacy `text`. */
+export interface LegacyStep {
+  step_type: string;
+  content: Record<string, unknown>;
+}
+
+export interface ShortcutTask {
+  task_id: string;
+  task_name: string;
+  prompt: string;
+  model_preference: string | null;
+}
+
+export interface UploadTarget {
+  file_uuid: string;
+  s3_bucket_url: string;
+  s3_object_url: string;
+}
