@@ -103,7 +103,7 @@ export class Browsers {
     if (port && plan.crossesToWindows) throw outOfReachFromWsl(plan, port);
     if (holders.length > 0 && ifOpen === 'leave') throw noDebugPort(plan, holders[0]);
     await quitGracefully(this.host, holders);
-    this.#browser = await Launch.run(plan);
+    this.#browser = await Launch.run(plan, holders.length > 0);
     if (this.#browser) return { browser: this.#browser, started: true };
     updateRecord(plan.settings.home, { everydayRefused: true });
     return this.#connect(ifOpen);

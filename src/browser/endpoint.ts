@@ -55,7 +55,7 @@ export function readActivePort(profile: string): { port: number; path: string } 
   }
 }
 
-/** The browser's own process, if any, comes first in `profiles`, since a file can outlive its browser. */
+/** The first match counts: the file outlives its browser, so `profiles` starts with the likeliest. */
 function activePath(port: number, profiles: string[]): string | undefined {
   return profiles.map(readActivePort).find((active) => active?.port === port)?.path;
 }

@@ -27,10 +27,10 @@ export class Launch {
   readonly #logPath: string;
   #forked = false;
 
-  /** Undefined if Comet opened no port on its everyday profile; it has then been quit again. */
-  static async run(plan: Plan): Promise<Browser | undefined> {
+  /** Undefined if Comet opened no port on its everyday profile. It is then quit, unless the user had it open before. */
+  static async run(plan: Plan, wasOpen: boolean): Promise<Browser | undefined> {
     const { port, cometPorts } = plan.settings;
-    return new Launch(plan, port ?? (await freePort(plan.folder ? [] : cometPorts))).#run();
+    return new Launch(plan, port ?? (await freePort(plan.folder ? [] : cometPorts))).#run(wasOpen);
   }
 
   private constructor(
@@ -40,15 +40,15 @@ export class Launch {
     this.#logPath = join(plan.settings.home, 'browser.log');
   }
 
-  async #run(): Promise<Browser | undefined> {
+  async #run(wasOpen: boolean): Promise<Browser | undefined> {
     const { plan, port } = this;
     const child = await this.#spawn();
     const outcome = await pollUntil(() => this.#check(child), START_TIMEOUT_MS);
     if (outcome instanceof Browser) return outcome;
     if (!outcome && plan.crossesToWindows) throw outOfReachFromWsl(plan, port);
-    await this.#quit(child);
+    if (!wasOpen) await this.#quit(child);
     if (!plan.folder && outcome !== 'port refused') return undefined;
-    throw startFailed(plan, `did not open debug port ${port}, and was quit again`, this.#logPath);
+    throw startFailed(plan, `did not open debug port ${port}`, this.#logPath);
   }
 
   async #spawn(): Promise<ChildProcess> {

@@ -122,9 +122,9 @@ export class Locator {
   }
 
   #profilesOf({ executable, profile }: RunningProgram): string[] {
-    if (profile) return [this.host.platform === 'wsl' && isWindowsPath(profile) ? toLinuxPath(profile) : profile];
     const name = productName(executable);
-    return name ? everydayProfiles(this.host, name) : [];
+    if (!profile) return name ? everydayProfiles(this.host, name) : [];
+    return [name && this.host.platform === 'wsl' && isWindowsPath(profile) ? toLinuxPath(profile) : profile];
   }
 
   async #behind(base: URL, timeoutMs: number, owners: RunningProgram[]): Promise<Browser | undefined> {

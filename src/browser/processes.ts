@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { CometError, ignore } from '../base/errors.ts';
+import { CometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { isAlive } from '../base/process.ts';
 import { pollUntil } from '../base/wait.ts';
@@ -25,13 +25,14 @@ export async function listPrograms({ platform }: Host): Promise<RunningProgram[]
   return parseProcessList(`${onLinux}\n${onWindows}`);
 }
 
-/** Asks as the system does at log-out, so that the browser saves its tabs. Never forces. */
+/** Asks each process to quit, and waits until it has. Never forces. */
 export async function quitGracefully(host: Host, processes: Process[]): Promise<void> {
   for (const { pid, executable } of processes) {
     if (host.platform === 'windows' || crossesToWindows(host, executable)) {
       await run(windowsTool('taskkill.exe'), ['/PID', String(pid)]);
     } else {
-      attempt(() => process.kill(pid, 'SIGTERM'));
+      // On SIGTERM Chromium leaves in a hurry, and loses its newest tabs and cookies.
+      attempt(() => process.kill(pid, 'SIGINT'));
     }
   }
   await waitForExit(host, processes);
@@ -81,7 +82,7 @@ function attempt<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch {
-    return ignore();
+    return undefined;
   }
 }
 

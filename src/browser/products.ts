@@ -20,7 +20,7 @@ export const PRODUCTS: Product[] = [
   },
   {
     name: 'Chrome',
-    file: /^(google.)?chrome/i,
+    file: /^(google.)?chrome(?!_)/i,
     macos: { app: 'Google Chrome', profile: 'Google/Chrome' },
     windows: { folder: 'Google/Chrome', exe: 'chrome.exe' },
     linux: { commands: ['google-chrome-stable', 'google-chrome'], profile: 'google-chrome' },

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
@@ -85,15 +85,11 @@ export async function startChromium(options: { urls?: string[]; args?: string[];
   };
 }
 
-/** Tries again as a whole, because a browser's child processes write a little longer than it lives. */
+/** Waits for a browser's child processes first: they outlive it a little, and would make the folder again. */
 export async function removeFolder(folder: string) {
-  const remove = () => rm(folder, { recursive: true, force: true });
-  const removed = () =>
-    remove().then(
-      () => true,
-      () => false,
-    );
-  if (!(await pollUntil(removed, 10_000))) await remove();
+  const commands = () => spawnSync('ps', ['-xww', '-o', 'command='], { encoding: 'utf8' }).stdout ?? '';
+  await pollUntil(() => !commands().includes(`=${folder}`), 5000);
+  await rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }
 
 function noBrowser(): never {
