@@ -84,9 +84,10 @@ function launcher(everydayProfile: string, quirk: string) {
     const everyday = !args.some((arg) => arg.startsWith('--user-data-dir='));
     if (everyday) args.unshift(${JSON.stringify(`--user-data-dir=${everydayProfile}`)});
     const start = () => require('node:child_process').spawn(${JSON.stringify(chromiumPath)}, args, { stdio });
+    let browser;
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => browser?.kill(signal));
     ${quirk}
-    const browser = start().on('exit', (code) => process.exit(code));
-    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => browser.kill(signal));`;
+    browser = start().on('exit', (code) => process.exit(code));`;
 }
 
 export async function usersBrowser(t: TestContext, options?: Parameters<typeof startChromium>[0]) {
