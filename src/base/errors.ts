@@ -16,6 +16,7 @@ export const EXIT_CODES = {
   TAB_CLOSED: 1,
   TAB_CRASHED: 1,
   NAVIGATION_FAILED: 1,
+  SCRIPT_FAILED: 1,
 
   SIGNED_OUT: 1,
   RATE_LIMITED: 1,
@@ -71,4 +72,9 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 /** For `.catch(ignore)`, where a failure changes nothing. */
 export function ignore(): undefined {
   return undefined;
+}
+
+/** How every front words a failure. Bad input speaks for itself; the others carry their code. */
+export function failureText({ code, message }: { code: ErrorCode; message: string }, more = ''): string {
+  return [`Error: ${message}${code === 'INVALID_INPUT' ? '' : `\nCode: ${code}`}`, more].filter(Boolean).join('\n\n');
 }

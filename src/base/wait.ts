@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-type Falsy = undefined | null | false | '' | 0;
+export type Falsy = undefined | null | false | '' | 0;
 
 /** Node fires a longer timer at once. */
 export const LONGEST_WAIT_MS: number = 2 ** 31 - 1;

@@ -1,0 +1,63 @@
+import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { type BuildOptions, build, type Metafile } from 'esbuild';
+import { catalog } from '../src/tools/catalog.ts';
+
+const root = join(dirname(fileURLToPath(import.meta.url)), '..');
+const dist = join(root, 'dist');
+const shared = { absWorkingDir: root, bundle: true, outdir: dist, write: false, metafile: true } satisfies BuildOptions;
+
+// CommonJS, because Node starts it faster.
+const programs = await build({
+  ...shared,
+  entryPoints: { comet: 'src/cli/main.ts', 'comet-mcp': 'src/mcp/main.ts', daemon: 'src/daemon/main.ts' },
+  outExtension: { '.js': '.cjs' },
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  external: ['bufferutil', 'utf-8-validate'],
+  define: { 'import.meta.dirname': '__dirname' },
+  banner: { js: '#!/usr/bin/env node' },
+});
+
+// Each evaluates to its default export, and leaves no global behind.
+const pageSources = readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' }).filter((path) =>
+  path.endsWith('.page.ts'),
+);
+const pageScripts = await build({
+  ...shared,
+  entryPoints: pageSources.map((path) => ({ in: join('src', path), out: basename(path, '.ts') })),
+  format: 'iife',
+  globalName: 'script',
+  target: 'chrome120',
+  minify: true,
+  banner: { js: '(() => {' },
+  footer: { js: 'return script.default; })()' },
+});
+
+mkdirSync(dist, { recursive: true });
+for (const { path, contents } of [...programs.outputFiles, ...pageScripts.outputFiles]) replace(path, contents);
+replace(join(dist, 'catalog.json'), JSON.stringify(catalog()));
+replace(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences([programs.metafile, pageScripts.metafile]));
+
+/** In one step, since a running bridge may read the file at any moment. */
+function replace(path: string, contents: string | Uint8Array): void {
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, contents);
+  if (path.endsWith('.cjs')) chmodSync(draft, 0o755);
+  renameSync(draft, path);
+}
+
+function licences(builds: Metafile[]): string {
+  const inputs = builds.flatMap((metafile) => Object.keys(metafile.inputs));
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const read = (file: string): string => readFileSync(join(root, folder, file), 'utf8');
+    const { name, version, license } = JSON.parse(read('package.json'));
+    const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    return [`${name} ${version} (${license})`, ...files.map(read)].join('\n\n');
+  });
+  return notices.join(`\n\n${'-'.repeat(80)}\n\n`);
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+
+/** `newChat`, `new_chat`, `new-chat` and `NEWCHAT` are one name. */
+export function looseName(name: string): string {
+  return name.toLowerCase().replace(/[-_\s]/g, '');
+}
+
+/**
+ * Reads a value as people and models write it, ready for `schema`: names in any letter case, null for absent, numbers
+ * and booleans in quotes, one item for a list. What it cannot place is left for the schema to refuse.
+ */
+export function loosely(schema: z.core.$ZodType, value: unknown): unknown {
+  if (value === null || value === undefined) return undefined;
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
+    return loosely(schema.unwrap(), value);
+  }
+  if (schema instanceof z.ZodArray) return asList(value).map((item) => loosely(schema.element, item));
+  if (schema instanceof z.ZodObject) return looseObject(schema, value);
+  if (schema instanceof z.ZodString) return typeof value === 'number' ? String(value) : value;
+  if (typeof value !== 'string' && typeof value !== 'number') return value;
+
+  const word = String(value).trim().toLowerCase();
+  if (schema instanceof z.ZodNumber) return /^-?\d+(\.\d+)?$/.test(word) ? Number(word) : value;
+  if (schema instanceof z.ZodBoolean) return z.stringbool().safeParse(word).data ?? value;
+  if (schema instanceof z.ZodEnum)
+    return schema.options.find((option) => looseName(`${option}`) === looseName(word)) ?? value;
+  return value;
+}
+
+/** "port: Invalid input: expected number, received string" */
+export function describeIssues({ issues }: z.ZodError): string {
+  return issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message)).join('; ');
+}
+
+function looseObject({ shape }: z.ZodObject, value: unknown): unknown {
+  if (typeof value !== 'object' || Array.isArray(value)) return value;
+  const entries = Object.entries(value ?? {}).map(([written, field]) => {
+    const name = Object.keys(shape).find((known) => looseName(known) === looseName(written));
+    return name ? [name, loosely(shape[name], field)] : [written, field];
+  });
+  return Object.fromEntries(entries.filter(([, field]) => field !== undefined));
+}
+
+/** Some clients send a list as JSON in a string. */
+function asList(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  try {
+    const parsed = typeof value === 'string' && value.trimStart().startsWith('[') ? JSON.parse(value) : undefined;
+    return Array.isArray(parsed) ? parsed : [value];
+  } catch {
+    return [value];
+  }
+}

@@ -1,0 +1,58 @@
+import type { Changes } from '../base/wait.ts';
+import type { Session } from '../cdp/session.ts';
+import { Request, type RequestState } from './request.ts';
+
+/** Follows a tab's requests. It only listens: nothing is intercepted or changed. */
+export class Traffic {
+  readonly #open = new Map<string, Request>();
+  readonly #listeners = new Set<(request: Request) => void>();
+
+  constructor(private readonly changes: Changes) {}
+
+  get open(): Request[] {
+    return [...this.#open.values()];
+  }
+
+  /** Returns the function that removes the listener. */
+  onRequest(listener: (request: Request) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  follow(session: Session): void {
+    session.on('Network.requestWillBeSent', (sent) => {
+      if (sent.redirectResponse && this.#open.has(sent.requestId)) return;
+      const request = new Request(session, sent);
+      this.#open.set(sent.requestId, request);
+      for (const listener of [...this.#listeners]) listener(request);
+      this.changes.notify();
+    });
+    session.on('Network.responseReceived', ({ requestId, response }) => {
+      this.#open.get(requestId)?.respond(response);
+      this.changes.notify();
+    });
+    session.on('Network.dataReceived', ({ requestId, data }) => {
+      if (data) this.#open.get(requestId)?.receive(data);
+    });
+    session.on('Network.loadingFinished', ({ requestId }) => this.#end(requestId, 'finished'));
+    session.on('Network.loadingFailed', ({ requestId, canceled }) => {
+      this.#end(requestId, canceled ? 'cancelled' : 'failed');
+    });
+    // The browser does not always report the end of requests that go down with their document.
+    session.on('Page.frameNavigated', ({ frame }) => {
+      this.#cancel(({ sent }) => (!frame.parentId || sent.frameId === frame.id) && sent.loaderId !== frame.loaderId);
+    });
+    session.closed.addEventListener('abort', () => this.#cancel((request) => request.session === session));
+  }
+
+  #cancel(isGone: (request: Request) => boolean): void {
+    for (const request of this.open.filter(isGone)) this.#end(request.sent.requestId, 'cancelled');
+  }
+
+  #end(requestId: string, state: RequestState): void {
+    const request = this.#open.get(requestId);
+    this.#open.delete(requestId);
+    request?.end(state);
+    this.changes.notify();
+  }
+}

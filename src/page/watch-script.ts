@@ -1,0 +1,12 @@
+import type { Script } from './script.ts';
+
+export interface WatchApi {
+  /** Resolves at the document's next change, or when the time is up. */
+  nextChange(timeoutMs: number): Promise<void>;
+  /** The element that scrolls in the document's stead, as in most web apps. In CSS pixels. */
+  mainScroller(): { top: number; visible: number; height: number } | null;
+  /** Scrolls that element, and resolves once the page has drawn it. */
+  scrollMainTo(top: number): Promise<void>;
+}
+
+export const WATCH: Script<WatchApi> = { bundle: 'watch' };
