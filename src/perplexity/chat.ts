@@ -1,0 +1,135 @@
+import { hasCode } from '../base/errors.ts';
+import { Queue, unlessAborted } from '../base/wait.ts';
+import type { Page } from '../page/page.ts';
+import { isOnSite, type Site, siteUrl, slugOf } from './site.ts';
+import { SitePage } from './site-page.ts';
+import type { Tabs } from './tabs.ts';
+
+const sitePages = new WeakMap<Page, SitePage>();
+
+export interface ChatHost {
+  readonly tabs: Tabs;
+  readonly site: () => Site;
+  /** The chat's thread or tab has changed. */
+  chatChanged(chat: Chat): void;
+}
+
+/** One conversation, and the tab that shows it. */
+export class Chat {
+  /** One job at a time works the page's controls. */
+  #queue = new Queue();
+  #tab: SitePage | undefined;
+  /** Where the tab stood when it was last known to be fit for a prompt. */
+  #restingAt: string | undefined;
+  #isUsed = false;
+  /** The thread to go back to, should a chosen one not open. */
+  #threadBefore: string | undefined;
+
+  /** The caller named the thread, so it must open. A remembered one that is gone gives way to a new chat. */
+  threadIsChosen = false;
+
+  /** `thread` is the URL to go on in. A chat that runs `beside` another leaves the owner's tab to that one. */
+  constructor(
+    private readonly host: ChatHost,
+    public thread: string | undefined,
+    private readonly beside = false,
+  ) {}
+
+  get tabs(): Tabs {
+    return this.host.tabs;
+  }
+
+  get page(): Page | undefined {
+    return this.#tab?.page.closed.aborted ? undefined : this.#tab?.page;
+  }
+
+  /** A chat that takes over this one's tab. A page that nothing was asked in needs no reload. */
+  successor(thread: string | undefined): Chat {
+    const next = new Chat(this.host, thread);
+    next.#threadBefore = this.thread;
+    next.#tab = this.#tab;
+    next.#queue = this.#queue;
+    if (!thread && !this.thread && !this.#isUsed) next.#restingAt = this.#restingAt;
+    return next;
+  }
+
+  run<T>(job: () => Promise<T>): Promise<T> {
+    return this.#queue.run(job);
+  }
+
+  /** The tab, showing this conversation with an editor to type in. What the caller should know is added to `notes`. */
+  async ready(notes: string[], signal?: AbortSignal): Promise<SitePage> {
+    const tab = await this.tab(notes);
+    const slug = this.thread && slugOf(tab.site, this.thread);
+    const isThere = this.#restingAt === placeOf(tab.page) || (slug && slug === slugOf(tab.site, tab.page.url));
+    const isFit = this.#restingAt !== undefined && isThere;
+    this.#restingAt = undefined;
+    await (isFit ? tab.awaitEditor(signal) : this.#load(tab, notes, signal));
+    this.#restingAt = placeOf(tab.page);
+    return tab;
+  }
+
+  /** The tab as it is, opened if need be. */
+  async tab(notes: string[] = []): Promise<SitePage> {
+    if (this.#tab && this.page) return this.#tab;
+    const page = this.beside && !this.#tab ? undefined : await this.tabs.resume();
+    if (!page && this.thread && !this.threadIsChosen) {
+      notes.push("The chat's tab was gone, so its thread was opened in a new one.");
+    }
+    return this.#adopt(page ?? (await this.tabs.open()));
+  }
+
+  /** After a failure the page is loaded afresh, which drops any draft, attachment or dialog. */
+  finish(succeeded: boolean, thread: string | undefined): void {
+    this.#isUsed = true;
+    this.#restingAt = succeeded && this.page ? placeOf(this.page) : undefined;
+    if (succeeded) this.thread = thread;
+    this.host.chatChanged(this);
+  }
+
+  /** A tab that has left the site is in use by an errand, so the thread gets a new one. */
+  async reopen(url: string, beforeLoad: (tab: SitePage) => void): Promise<void> {
+    const isFree = this.#tab && this.page && isOnSite(this.#tab.site, this.page.url);
+    const tab = isFree ? await this.tab() : this.#adopt(await this.tabs.open());
+    beforeLoad(tab);
+    await tab.page.navigate(url);
+    await tab.awaitEditor();
+  }
+
+  openedUrls(): string[] {
+    return this.page ? this.tabs.openedBy(this.page) : [];
+  }
+
+  async #load(tab: SitePage, notes: string[], signal?: AbortSignal): Promise<void> {
+    const navigation = tab.page.navigate(this.thread ?? siteUrl(tab.site, 'home'));
+    await (signal ? unlessAborted(navigation, signal) : navigation);
+    if (!this.thread) return tab.awaitEditor(signal);
+    try {
+      await tab.awaitThread(this.thread, signal);
+      this.threadIsChosen = false;
+    } catch (error) {
+      if (!hasCode(error, 'THREAD_UNAVAILABLE')) throw error;
+      const gone = this.thread;
+      const wasChosen = this.threadIsChosen;
+      this.thread = wasChosen ? this.#threadBefore : undefined;
+      this.threadIsChosen = false;
+      this.host.chatChanged(this);
+      if (wasChosen) throw error;
+      notes.push(`The earlier thread ${gone} no longer opens, so this is a new chat.`);
+      await this.#load(tab, notes, signal);
+    }
+  }
+
+  #adopt(page: Page): SitePage {
+    const tab = sitePages.get(page) ?? new SitePage(page, this.host.site).observe();
+    sitePages.set(page, tab);
+    this.#tab = tab;
+    this.#restingAt = undefined;
+    this.host.chatChanged(this);
+    return tab;
+  }
+}
+
+function placeOf(page: Page): string {
+  return `${page.documentId} ${page.url}`;
+}

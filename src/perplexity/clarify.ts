@@ -1,0 +1,99 @@
+import { CometError } from '../base/errors.ts';
+import { isNamed, pickByName, plain } from './names.ts';
+import { CONTROLS, type Control } from './page-scripts.ts';
+import { siteChanged } from './problems.ts';
+import type { SitePage } from './site-page.ts';
+import type { Question } from './stream/activity.ts';
+
+const SHOW_TIMEOUT_MS = 3000;
+
+/** The options to tick, by index, or words of the caller's own. Neither: the question is left open. */
+interface Choice {
+  question: Question;
+  picks: number[];
+  ownWords?: string;
+}
+
+/** Fills in the page's form for clarifying questions, and sends it. Nothing is clicked unless every answer fits. */
+export async function answerQuestions(tab: SitePage, questions: Question[], answers: string[]): Promise<void> {
+  if (answers.length > questions.length) {
+    throw new CometError('INVALID_INPUT', `There are ${questions.length} questions but ${answers.length} answers.`);
+  }
+  const choices = questions.map((question, index) => choiceFor(question, answers[index]?.trim() ?? ''));
+
+  const passed = new Set<number>();
+  let last: Control | undefined;
+  for (const choice of choices) {
+    const find = (): Promise<Control[] | undefined> => optionsOf(tab, choice.question, passed);
+    // Some forms show one question at a time.
+    if (last && !(await find())) await clickContinue(tab, last);
+    const options = await tab.page.until(find, SHOW_TIMEOUT_MS);
+    if (!options) throw siteChanged('The page does not show the clarifying questions', 'selectors.questionOption');
+    await fillIn(tab, choice, options);
+    for (const option of options.slice(0, choice.question.options.length)) passed.add(option.id);
+    last = options[0];
+  }
+  if (last) await clickContinue(tab, last);
+}
+
+function choiceFor(question: Question, answer: string): Choice {
+  const indexOf = (part: string): number | undefined => {
+    const indexes = question.options.map((_, index) => index);
+    const named = indexes.find((index) => isNamed([question.options[index] ?? ''], part));
+    if (named !== undefined || /^\d+$/.test(part)) return named ?? indexes[Number(part) - 1];
+    return pickByName(indexes, (index) => [question.options[index] ?? ''], part);
+  };
+  if (!answer) return { question, picks: [] };
+  const parts = question.multiple && indexOf(answer) === undefined ? answer.split(';') : [answer];
+  const picks = parts.map((part) => indexOf(part.trim()));
+  if (picks.every((pick) => pick !== undefined)) return { question, picks };
+  if (question.freeText) return { question, picks: [], ownWords: answer };
+  throw new CometError(
+    'INVALID_INPUT',
+    `"${answer}" is not an option of "${question.question}". Choose from: ${question.options.join(' | ')}`,
+  );
+}
+
+/** A question's options in order, and the control after them. Two questions may have options of the same name. */
+async function optionsOf(tab: SitePage, { options }: Question, passed: Set<number>): Promise<Control[] | undefined> {
+  const shown = (await tab.controls('questionOption')).filter(({ id }) => !passed.has(id));
+  const shows = (control: Control | undefined, title: string): boolean =>
+    control?.names.some(
+      (name) => plain(name) && (plain(title).startsWith(plain(name)) || plain(name).startsWith(plain(title))),
+    ) ?? false;
+  const start = shown.findIndex((_, at) => options.every((title, index) => shows(shown[at + index], title)));
+  return start < 0 ? undefined : shown.slice(start, start + options.length + 1);
+}
+
+async function fillIn(tab: SitePage, { question, picks, ownWords }: Choice, options: Control[]): Promise<void> {
+  for (const option of options.filter((_, index) => picks.includes(index))) {
+    if (!option.checked) await tab.click(option);
+  }
+  if (ownWords === undefined) return;
+
+  const other = options[question.options.length];
+  if (other && !other.checked) await tab.click(other);
+  const field = await tab.page.until(
+    async () => other && (await tab.controls('questionText', other.id))[0],
+    SHOW_TIMEOUT_MS,
+  );
+  if (!field)
+    throw siteChanged(`The page has no field for an own answer to "${question.question}"`, 'selectors.questionText');
+  await tab.page.world.call(CONTROLS, 'focus', field.id);
+  await tab.page.input.insert(ownWords);
+}
+
+async function clickContinue(tab: SitePage, option: Control): Promise<void> {
+  const find = async (): Promise<Control | undefined> => {
+    const known = await tab.controls('questionContinue', option.id);
+    const buttons = known.length > 0 ? known : await tab.controls('questionButton', option.id);
+    const labelled = buttons.find(({ names }) =>
+      tab.site.labels.questionContinue.some((label) => isNamed(names, label)),
+    );
+    const button = labelled ?? buttons.at(-1);
+    return button?.disabled ? undefined : button;
+  };
+  const button = await tab.page.until(find, SHOW_TIMEOUT_MS);
+  if (!button) throw siteChanged('The questions have no button to go on with', 'selectors.questionContinue');
+  await tab.click(button);
+}

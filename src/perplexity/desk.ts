@@ -1,0 +1,155 @@
+import { CometError, ignore } from '../base/errors.ts';
+import type { Page } from '../page/page.ts';
+import { Ask, type Prompt } from './ask.ts';
+import { Chat, type ChatHost } from './chat.ts';
+import { selectMode } from './modes.ts';
+import { listShortcuts, type Shortcut } from './shortcuts.ts';
+import { type Mode, type Site, siteUrl, slugOf } from './site.ts';
+import type { SitePage } from './site-page.ts';
+import type { Tabs } from './tabs.ts';
+
+/** What is kept of an owner's desk across restarts. */
+export interface Remembered {
+  mode: Mode;
+  thread?: string;
+}
+
+export interface Where {
+  newChat?: boolean;
+  /** The URL of an earlier thread. */
+  thread?: string;
+}
+
+const KEPT_ASKS = 100;
+const MOST_AT_ONCE = 10;
+
+/** One owner's dealings with Perplexity: its mode, its current chat, and its asks. */
+export class Desk implements ChatHost {
+  #mode: Mode;
+  #chat: Chat;
+  readonly #chats = new Map<Ask, Chat>();
+
+  constructor(
+    readonly tabs: Tabs,
+    readonly site: () => Site,
+    remembered: Remembered,
+    private readonly remember: (state: Remembered) => void,
+  ) {
+    this.#mode = remembered.mode;
+    this.#chat = new Chat(this, remembered.thread && slugOf(site(), remembered.thread) && remembered.thread);
+  }
+
+  get mode(): Mode {
+    return this.#mode;
+  }
+
+  /** Oldest first. */
+  get asks(): Ask[] {
+    return [...this.#chats.keys()];
+  }
+
+  ask(prompt: Prompt, where: Where): Ask {
+    const chat = this.#chatFor(where);
+    const ask = new Ask(chat, prompt);
+    this.#chat = chat;
+    this.#chats.set(ask, chat);
+    const over = this.asks.filter((earlier) => !earlier.isWorking);
+    for (const old of over.slice(0, -KEPT_ASKS)) this.#chats.delete(old);
+    void chat.run(() => ask.run()).then(() => this.#tidy(chat));
+    return ask;
+  }
+
+  /** Opens the site, unless a task is at work there. Gives whether it is signed in, where that can be told. */
+  async connect(show: (page: Page) => Promise<void>): Promise<boolean | undefined> {
+    const chat = this.#chat;
+    if (this.#workingIn(chat) && chat.page) {
+      await show(chat.page);
+      return undefined;
+    }
+    return chat.run(async () => {
+      await show((await chat.tab()).page);
+      return (await chat.ready([])).isSignedIn();
+    });
+  }
+
+  /** The tab of the current chat, opened if there is none. */
+  async page(): Promise<Page> {
+    const chat = this.#chat;
+    return chat.page ?? (await this.tabs.resume()) ?? (await chat.run(() => chat.ready([]))).page;
+  }
+
+  /** Drops the current chat, unless it is at work, and gives the tabs that are. */
+  clear(): Page[] {
+    if (!this.#workingIn(this.#chat)) this.#chat = new Chat(this, undefined);
+    this.chatChanged(this.#chat);
+    return this.asks.flatMap((ask) => (ask.isWorking && this.#chats.get(ask)?.page) || []);
+  }
+
+  /** Tries the mode in the page first, so that one that the account lacks is refused now. */
+  async switchMode(mode: Mode): Promise<void> {
+    await this.#withIdleTab((tab) => selectMode(tab, mode));
+    this.#mode = mode;
+    this.chatChanged(this.#chat);
+  }
+
+  shortcuts(): Promise<Shortcut[]> {
+    return this.#withIdleTab(listShortcuts);
+  }
+
+  chatChanged(chat: Chat): void {
+    if (chat !== this.#chat) return;
+    if (chat.page) this.tabs.use(chat.page);
+    this.remember({ mode: this.#mode, thread: chat.thread });
+  }
+
+  #chatFor({ newChat, thread }: Where): Chat {
+    if (newChat && thread) throw new CometError('INVALID_INPUT', 'Give newChat or thread, not both.');
+    const url = thread && this.#threadUrl(thread);
+    const working = this.asks.filter((ask) => ask.isWorking);
+    const inTheWay = url
+      ? working.find((ask) => ask.report().threadUrl === url)
+      : !newChat && this.#workingIn(this.#chat);
+    if (inTheWay) {
+      const ways = 'Wait for it with comet_poll, end it with comet_stop, or ask beside it with newChat.';
+      throw new CometError('CHAT_BUSY', `This chat is still working on ${inTheWay.id}. ${ways}`);
+    }
+    if (working.length >= MOST_AT_ONCE) {
+      throw new CometError('CHAT_BUSY', `${MOST_AT_ONCE} of your tasks are still working. Wait for one, or stop one.`);
+    }
+
+    const chat = this.#workingIn(this.#chat)
+      ? new Chat(this, url, true)
+      : newChat || (url && url !== this.#chat.thread)
+        ? this.#chat.successor(url)
+        : this.#chat;
+    chat.threadIsChosen = Boolean(url);
+    return chat;
+  }
+
+  #threadUrl(thread: string): string {
+    const site = this.site();
+    const slug = slugOf(site, thread.trim());
+    if (slug) return siteUrl(site, 'thread', slug);
+    throw new CometError('INVALID_INPUT', `thread must be a URL like ${siteUrl(site, 'thread', '<id>')}`);
+  }
+
+  #workingIn(chat: Chat): Ask | undefined {
+    return this.asks.find((ask) => ask.isWorking && this.#chats.get(ask) === chat);
+  }
+
+  /** Keys pressed in a tab that is at work could stop its answer, so then a second tab serves. */
+  async #withIdleTab<T>(job: (tab: SitePage) => Promise<T>): Promise<T> {
+    const chat = this.#workingIn(this.#chat) ? new Chat(this, undefined, true) : this.#chat;
+    try {
+      return await chat.run(async () => job(await chat.ready([])));
+    } finally {
+      this.#tidy(chat);
+    }
+  }
+
+  /** A chat that was left to finish beside the current one has no more use for its tab. */
+  #tidy(chat: Chat): void {
+    const { page } = chat;
+    if (page && page !== this.#chat.page) this.tabs.close(page).catch(ignore);
+  }
+}

@@ -1,0 +1,55 @@
+import { CometError } from '../base/errors.ts';
+import { CONTROLS, type Look } from './page-scripts.ts';
+import { signedOut } from './problems.ts';
+import type { SitePage } from './site-page.ts';
+
+/** The editor can be on the page well before it takes input. */
+const TYPING_TIMEOUT_MS = 10_000;
+const ECHO_MS = 300;
+const TAKEOVER_MS = 2500;
+
+/** Leaves exactly `text` in the editor, whatever it held. */
+export async function typePrompt(tab: SitePage, text: string, signal: AbortSignal): Promise<void> {
+  const { page } = tab;
+  const holdsText = (look: Look): boolean => withoutSpace(look.draft) === withoutSpace(text);
+  const typed = await page.until(
+    async () => {
+      if (!(await clearEditor(tab, signal))) return false;
+      await page.input.insert(text);
+      if (!(await page.until(async () => holdsText(await tab.look()), ECHO_MS, signal))) return false;
+      // An editor that starts late wipes what was typed into its bare element.
+      const settled = async (): Promise<Look | false> => {
+        const look = await tab.look();
+        return (look.draftTaken || !holdsText(look)) && look;
+      };
+      return holdsText((await page.until(settled, TAKEOVER_MS, signal)) ?? (await tab.look()));
+    },
+    TYPING_TIMEOUT_MS,
+    signal,
+  );
+  if (!typed) throw notTyped();
+}
+
+/** Empties the editor and leaves the caret in it. False while it takes no input. */
+export async function clearEditor(tab: SitePage, signal?: AbortSignal): Promise<boolean> {
+  const [look, focused] = await Promise.all([tab.look(), focusEditor(tab, 'all')]);
+  if (look.signIn) throw signedOut();
+  if (!focused || look.draft === '') return focused;
+  await tab.page.input.press('Backspace');
+  return (await tab.page.until(async () => (await tab.look()).draft === '', ECHO_MS, signal)) ?? false;
+}
+
+export function focusEditor(tab: SitePage, caret: 'all' | 'end'): Promise<boolean> {
+  return tab.page.world.call(CONTROLS, 'focusEditor', tab.site, caret);
+}
+
+export function withoutSpace(text: string | null): string {
+  return (text ?? '').replace(/[\s\u200b]/g, '');
+}
+
+export function notTyped(): CometError {
+  return new CometError(
+    'NOT_SUBMITTED',
+    "The site's editor did not take the prompt, so nothing was sent. Look at the tab with comet_screenshot, then ask again.",
+  );
+}

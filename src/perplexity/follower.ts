@@ -1,0 +1,226 @@
+import { CometError, ignore } from '../base/errors.ts';
+import type { Changes } from '../base/wait.ts';
+import type { PageAnswer } from './page-answer.ts';
+import { streamBroken } from './problems.ts';
+import { isOnSite, isUnder, siteUrl, slugOf } from './site.ts';
+import { SitePage } from './site-page.ts';
+import type { StopButton } from './stop-button.ts';
+import { isErrand, needOf, stepsOf } from './stream/activity.ts';
+import { type Answer, answerOf } from './stream/answer.ts';
+import type { Verdict } from './stream/verdict.ts';
+import type { Streams } from './streams.ts';
+import type { PanelWatch, Tabs } from './tabs.ts';
+
+/** How long an open stream may send nothing. */
+const SILENCE_MS = { working: 10 * 60_000, waitingForUser: 60 * 60_000 };
+/** How long the page is given to pick a dropped stream up by itself. */
+const RECONNECT_GRACE_MS = 3000;
+const IDLE_RECONNECTS = 8;
+const STOP_TIMEOUT_MS = 10_000;
+const STOP_EFFECT_MS = 1000;
+
+const FROM_PAGE =
+  'The stream could not be read, so this answer was read from the page as a fallback. Formatting and citation numbers may differ.';
+
+/** `answer` is set where it came from the page. */
+export type Outcome = Exclude<Verdict, { kind: 'unreadable' }> & { answer?: Answer };
+
+export interface Followed {
+  tab: SitePage;
+  tabs: Tabs;
+  streams: Streams;
+  changes: Changes;
+  stopButton: StopButton;
+  pageAnswer: PageAnswer;
+  /** Loads the thread afresh, in a tab that is handed to `beforeLoad` first. */
+  reopen(url: string, beforeLoad: (tab: SitePage) => void): Promise<void>;
+}
+
+/** Follows a prompt that has left to its end, through dropped streams and into the side panel. */
+export class Follower {
+  #tab: SitePage;
+  readonly #panels: SitePage[] = [];
+  #stopPressed = false;
+  #stoppedQuietly = false;
+
+  constructor(private readonly ask: Followed) {
+    this.#tab = ask.tab;
+  }
+
+  /** The page that shows the thread now. */
+  get place(): SitePage {
+    const { streamingIn } = this.ask.streams;
+    if (streamingIn === this.#tab.page) return this.#tab;
+    return this.#panels.find(({ page }) => page === streamingIn) ?? this.#panel ?? this.#tab;
+  }
+
+  get threadUrl(): string | undefined {
+    const { site, page } = this.#tab;
+    const slug = this.ask.streams.slug || slugOf(site, page.url);
+    return slug ? siteUrl(site, 'thread', slug) : undefined;
+  }
+
+  async outcome(): Promise<Outcome> {
+    const panels = this.#watchPanels();
+    const off = this.ask.changes.on(panels.refresh);
+    try {
+      const outcome = await this.#follow();
+      // What ends after a stop was sent is cut short, whatever its last frame claims.
+      const cutShort = this.#isTerminating || (this.#stopPressed && outcome.answer !== undefined);
+      return outcome.kind === 'completed' && cutShort ? { kind: 'stopped', answer: outcome.answer } : outcome;
+    } finally {
+      off();
+      panels.end();
+    }
+  }
+
+  /** What the page shows of an answer that the stream did not give. */
+  async partialFromPage(): Promise<Answer | undefined> {
+    return this.#needsPage ? this.ask.pageAnswer.read(this.place).catch(ignore) : undefined;
+  }
+
+  /** Presses the site's stop until the site confirms it, or the answer is over anyway. */
+  async stop(): Promise<void> {
+    const { streams, stopButton, changes } = this.ask;
+    const pressed = new Set<number | 'Escape'>();
+    const settled = (): boolean => this.#verdict !== undefined;
+    const attempt = async (): Promise<boolean> => {
+      if (settled()) return true;
+      const { status = 0, state } = streams.terminate ?? {};
+      if (status >= 400 || state === 'failed') throw stopFailed(status ? `HTTP ${status}` : 'the network failed');
+      if (streams.terminate) return false;
+
+      const { place } = this;
+      const { buttons, sure } = await stopButton.find(place);
+      if (buttons.length === 0 && this.#stopPressed && !streams.streamingIn) {
+        this.#stoppedQuietly = true;
+        changes.notify();
+        return true;
+      }
+      const button = buttons.findLast(({ id }) => !pressed.has(id));
+      // Escape cannot hit the wrong button, so it goes first unless the button is beyond doubt.
+      const useKey = !pressed.has('Escape') && !(sure && button);
+      if (!useKey && !button) return false;
+      pressed.add(useKey || !button ? 'Escape' : button.id);
+      this.#stopPressed ||= buttons.length > 0;
+      await (useKey || !button ? place.page.input.press('Escape') : place.click(button));
+      await changes.until(() => streams.terminate ?? settled(), STOP_EFFECT_MS);
+      return settled();
+    };
+    // Before the first frame the page has no id to stop.
+    await changes.until(() => streams.id || streams.isForeign || settled(), STOP_TIMEOUT_MS / 2);
+    const stopped = await this.place.page.until(attempt, STOP_TIMEOUT_MS).catch((error) => {
+      if (settled()) return true;
+      throw error;
+    });
+    if (!stopped) throw stopFailed('no stop request left the page');
+  }
+
+  async #follow(): Promise<Outcome> {
+    const { streams, pageAnswer } = this.ask;
+    let progress = '';
+    let idleReconnects = 0;
+    let reopened = false;
+    for (;;) {
+      const verdict = this.#verdict;
+      if (verdict) return verdict;
+      if (this.#needsPage) {
+        const { place } = this;
+        const isNeeded = (): boolean => this.#needsPage && !this.#verdict && place === this.place;
+        if (!(await pageAnswer.awaitEnd(place, streams, isNeeded, SILENCE_MS.working))) continue;
+        return { kind: 'completed', note: FROM_PAGE, answer: await pageAnswer.read(place) };
+      }
+
+      const silent = await this.#awaitDrop();
+      if (this.#verdict || this.#needsPage) continue;
+      const reached = `${answerOf(streams.turn).text.length} ${stepsOf(streams.turn).length}`;
+      if (reached !== progress) [progress, idleReconnects, reopened] = [reached, 0, false];
+
+      const { closed } = this.#tab.page;
+      const mayMove = closed.reason?.code === 'TAB_CLOSED' && (this.#panel || isErrand(streams.turn));
+      if (!mayMove) closed.throwIfAborted();
+      if (!silent && idleReconnects++ < IDLE_RECONNECTS && (await this.#awaitReconnect())) continue;
+      closed.throwIfAborted();
+
+      const { threadUrl } = this;
+      if (reopened || !threadUrl) throw streamBroken();
+      reopened = true;
+      idleReconnects = 0;
+      await this.ask.reopen(threadUrl, (tab) => this.#moveTo(tab)).catch(() => this.#tab.page.closed.throwIfAborted());
+    }
+  }
+
+  /** Resolves when no stream is open any more, or with true when an open one has been silent for too long. */
+  async #awaitDrop(): Promise<boolean> {
+    const { streams, changes } = this.ask;
+    const isOver = (): unknown => this.#verdict ?? (this.#needsPage || !streams.streamingIn);
+    for (;;) {
+      const limit = needOf(streams.turn) ? SILENCE_MS.waitingForUser : SILENCE_MS.working;
+      const timeLeft = streams.lastByteAt + limit - performance.now();
+      if (timeLeft <= 0) return true;
+      if (await changes.until(isOver, timeLeft)) return false;
+    }
+  }
+
+  async #awaitReconnect(): Promise<boolean> {
+    const { streams, changes } = this.ask;
+    const { closed } = this.#tab.page;
+    const wasOpen = !closed.aborted;
+    const resumed = (): unknown => this.#verdict ?? streams.streamingIn;
+    await changes.until(() => resumed() ?? (wasOpen && closed.aborted), RECONNECT_GRACE_MS);
+    return resumed() !== undefined || (wasOpen && closed.aborted);
+  }
+
+  get #verdict(): Outcome | undefined {
+    const { verdict, terminate } = this.ask.streams;
+    if (verdict && verdict.kind !== 'unreadable') return verdict;
+    const confirmed = terminate?.status !== undefined && terminate.status < 400;
+    return confirmed || this.#stoppedQuietly ? { kind: 'stopped' } : undefined;
+  }
+
+  get #isTerminating(): boolean {
+    const { terminate } = this.ask.streams;
+    return terminate !== undefined && terminate.state !== 'failed' && (terminate.status ?? 0) < 400;
+  }
+
+  get #needsPage(): boolean {
+    const { streams } = this.ask;
+    return streams.isForeign || streams.verdict?.kind === 'unreadable';
+  }
+
+  get #panel(): SitePage | undefined {
+    return this.#panels.find(({ page }) => !page.closed.aborted && this.#namesThread(page.url));
+  }
+
+  #namesThread(url: string): boolean {
+    const { id, slug } = this.ask.streams;
+    return [id, slug].some((name) => name && url.includes(name));
+  }
+
+  /** A panel opens its stream before we could attach, so one that the thread may be about to move to is watched too. */
+  #watchPanels(): PanelWatch {
+    const { streams, tabs, changes } = this.ask;
+    const { site } = this.#tab;
+    const mayMove = (): boolean => streams.id !== '' && (!streams.streamingIn || isErrand(streams.turn));
+    return tabs.watchPanels(
+      (url) =>
+        isUnder(site, 'sidePanel', url) &&
+        isOnSite(site, url) &&
+        (this.#namesThread(url) || (!this.#verdict && mayMove())),
+      (page) => {
+        this.#panels.push(new SitePage(page, () => site));
+        streams.listen(page, 'panel');
+        changes.notify();
+      },
+    );
+  }
+
+  #moveTo(tab: SitePage): void {
+    if (tab !== this.#tab) this.ask.streams.listen(tab.page, 'tab');
+    this.#tab = tab;
+  }
+}
+
+function stopFailed(why: string): CometError {
+  return new CometError('STOP_FAILED', `The site did not confirm the stop (${why}), so the task goes on. Try again.`);
+}

@@ -1,0 +1,41 @@
+import type { SelectorName, Site } from '../site.ts';
+
+/** What the first of a name's selectors to find anything finds. */
+export function findAll(
+  site: Site,
+  name: SelectorName,
+  root: ParentNode = document,
+  accept: (element: HTMLElement) => boolean = isVisible,
+): HTMLElement[] {
+  for (const selector of site.selectors[name]) {
+    const found = query(root, selector, name).filter(accept);
+    if (found.length > 0) return found;
+  }
+  return [];
+}
+
+/** Looks in ever larger parts of the page around `anchor`. */
+export function findNear(site: Site, name: SelectorName, anchor: Element, levels: number): HTMLElement[] {
+  let root = anchor.parentElement;
+  for (let level = 0; root && root !== document.body && level < levels; level++, root = root.parentElement) {
+    const found = findAll(site, name, root);
+    if (found.length > 0) return found;
+  }
+  return [];
+}
+
+export function matches(site: Site, name: SelectorName, element: Element): boolean {
+  return site.selectors[name].some((selector) => element.matches(selector));
+}
+
+export function isVisible(element: Element): boolean {
+  return element.checkVisibility({ visibilityProperty: true });
+}
+
+function query(root: ParentNode, selector: string, name: SelectorName): HTMLElement[] {
+  try {
+    return [...root.querySelectorAll<HTMLElement>(selector)];
+  } catch {
+    throw new Error(`site.selectors.${name} in config.json is not valid CSS: ${selector}`);
+  }
+}

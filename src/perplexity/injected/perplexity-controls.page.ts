@@ -1,0 +1,93 @@
+import type { Control, ControlsApi, Look } from '../page-scripts.ts';
+import type { SelectorName, Site } from '../site.ts';
+import { draftOf, findEditor, focusEditor, hasTakenDraft } from './editor.ts';
+import { findAll, findNear } from './find.ts';
+import { lastTurn, newTurn } from './turns.ts';
+
+/** How far above a control its neighbours may be. */
+const NEAR_LEVELS = 8;
+
+const ids = new WeakMap<Element, number>();
+const elements: WeakRef<HTMLElement>[] = [];
+
+function look(site: Site): Look {
+  const editor = findEditor(site);
+  return {
+    draft: editor ? draftOf(editor) : null,
+    draftTaken: editor !== undefined && hasTakenDraft(site, editor),
+    signIn: findAll(site, 'signIn').length > 0,
+    botCheck: !editor && findAll(site, 'botCheck', document, () => true).length > 0,
+    hasTurns: findAll(site, 'question').length + findAll(site, 'answer').length > 0,
+  };
+}
+
+function controls(site: Site, name: SelectorName, near?: number | 'editor'): Control[] {
+  if (near === undefined) return findAll(site, name).map(describe);
+  const anchor = near === 'editor' ? findEditor(site) : elementOf(near);
+  const editor = findEditor(site);
+  const found = anchor ? findNear(site, name, anchor, NEAR_LEVELS) : [];
+  // What surrounds a control in the thread must not reach as far as the editor's own buttons.
+  const reachesEditor = (element: Element): boolean => commonParent(element, anchor)?.contains(editor ?? null) ?? false;
+  return found.filter((element) => near === 'editor' || !reachesEditor(element)).map(describe);
+}
+
+function commonParent(element: Element, other: Element | undefined): Element | null {
+  let parent: Element | null = element;
+  while (parent && !parent.contains(other ?? null)) parent = parent.parentElement;
+  return parent;
+}
+
+function describe(element: HTMLElement): Control {
+  const id = ids.get(element) ?? elements.push(new WeakRef(element)) - 1;
+  ids.set(element, id);
+  const label = element.closest('label')?.innerText ?? '';
+  const names = [
+    ...(element.innerText || label).split('\n'),
+    ...[...element.querySelectorAll('span, div')]
+      .filter((part) => part.childElementCount === 0)
+      .map((part) => part.textContent),
+    element.getAttribute('aria-label'),
+    element.getAttribute('value'),
+  ];
+  return {
+    id,
+    names: [...new Set(names.map((name) => name?.trim() ?? '').filter(Boolean))],
+    icons: [...element.querySelectorAll('use')].map((use) => use.href.baseVal.replace(/^[^#]*/, '')),
+    role: element.role ?? '',
+    checked: element.matches('[aria-checked=true], [data-state=checked], :checked'),
+    disabled: element.matches(':disabled, [aria-disabled=true], [data-disabled]'),
+  };
+}
+
+function elementOf(id: number): HTMLElement | undefined {
+  const element = elements[id]?.deref();
+  return element?.isConnected ? element : undefined;
+}
+
+function pointOf(id: number): { x: number; y: number } | null {
+  const element = elementOf(id);
+  if (!element) return null;
+  element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
+  const { left, top, width, height } = element.getBoundingClientRect();
+  const point = { x: left + width / 2, y: top + height / 2 };
+  return element.contains(document.elementFromPoint(point.x, point.y)) ? point : null;
+}
+
+function dispatchClick(id: number): void {
+  const init = { bubbles: true, cancelable: true, composed: true, button: 0, pointerType: 'mouse', isPrimary: true };
+  for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) {
+    elementOf(id)?.dispatchEvent(new PointerEvent(type, init));
+  }
+}
+
+export default {
+  look,
+  controls,
+  pointOf,
+  dispatchClick,
+  focusEditor,
+  focus: (id) => elementOf(id)?.focus(),
+  fileInput: (site) => findAll(site, 'fileInput', document, () => true).at(-1),
+  lastTurn,
+  newTurn,
+} satisfies ControlsApi;

@@ -1,0 +1,65 @@
+import type { ShownTurn, TurnMark } from '../page-scripts.ts';
+import type { Site } from '../site.ts';
+import { findAll, isVisible } from './find.ts';
+
+/** A long question is folded, so only its start is compared. */
+const COMPARED_LETTERS = 60;
+
+export function lastTurn(site: Site): TurnMark {
+  const questions = findAll(site, 'question');
+  const answers = outermost(findAll(site, 'answer'));
+  // Long threads unmount old turns, so the site's own number beats a count.
+  const number = questions.at(-1)?.getAttribute(site.attributes.questionNumber) ?? questions.length;
+  return {
+    question: questions.length > 0 ? `${number} ${letters(questions.at(-1)?.textContent)}` : '',
+    answer: answers.length > 0 ? `${answers.length} ${fingerprint(answers.slice(-1))}` : '',
+  };
+}
+
+/** The elements of the answer to `prompt`; null while the page shows no such turn. */
+export function newAnswer(site: Site, before: TurnMark, prompt: string): HTMLElement[] | null {
+  const now = lastTurn(site);
+  const question = findAll(site, 'question').at(-1);
+  if (!question)
+    return now.answer && now.answer !== before.answer ? outermost(findAll(site, 'answer')).slice(-1) : null;
+
+  const asksPrompt = letters(question.textContent).includes(letters(prompt).slice(0, COMPARED_LETTERS));
+  if (!asksPrompt || isSameQuestion(now.question, before.question)) return null;
+  return outermost(findAll(site, 'answer', document, (element) => follows(question, element) && isVisible(element)));
+}
+
+export function newTurn(site: Site, before: TurnMark, prompt: string): ShownTurn | null {
+  const answer = newAnswer(site, before, prompt);
+  if (!answer) return null;
+  const last = answer.at(-1);
+  if (!last) return { fingerprint: '', footer: 'unknown' };
+  const footers = findAll(site, 'answerFooter', document, (footer) => follows(last, footer) && isVisible(footer));
+  const expected = site.selectors.answerWithFooter.some((selector) => last.closest(selector));
+  return { fingerprint: fingerprint(answer), footer: footers.length > 0 ? 'shown' : expected ? 'missing' : 'unknown' };
+}
+
+/** The element of a question may hold more of its turn, which can still change. */
+function isSameQuestion(now: string, before: string): boolean {
+  return now.slice(0, COMPARED_LETTERS) === before.slice(0, COMPARED_LETTERS);
+}
+
+function follows(earlier: Element, element: Element): boolean {
+  return (earlier.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
+}
+
+function outermost(elements: HTMLElement[]): HTMLElement[] {
+  return elements.filter((element) => !elements.some((other) => other !== element && other.contains(element)));
+}
+
+/** The page renders a question's Markdown, so only letters and digits are sure to show. */
+function letters(text: string | null | undefined): string {
+  return (text ?? '').replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+function fingerprint(elements: Element[]): string {
+  const text = elements
+    .map((element) => element.textContent)
+    .join('')
+    .trim();
+  return text && `${text.length} ${text.slice(-200)}`;
+}

@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { StateFile } from '../base/state-file.ts';
+import type { Ask } from './ask.ts';
+import { Desk, type Remembered } from './desk.ts';
+import { MODES, type Site } from './site.ts';
+import type { Tabs } from './tabs.ts';
+
+const chatsFile = z.object({
+  chats: z.array(z.object({ owner: z.string(), mode: z.enum(MODES), thread: z.string().optional() })),
+});
+const KEPT_OWNERS = 500;
+
+/** Every owner's desk. */
+export class Perplexity {
+  readonly #desks = new Map<string, Desk>();
+  readonly #file: StateFile<z.infer<typeof chatsFile>>;
+
+  constructor(
+    home: string,
+    private readonly site: () => Site,
+  ) {
+    this.#file = new StateFile(join(home, 'chats.json'), 1, chatsFile);
+  }
+
+  get asks(): { owner: string; ask: Ask }[] {
+    return [...this.#desks].flatMap(([owner, desk]) => desk.asks.map((ask) => ({ owner, ask })));
+  }
+
+  deskOf(tabs: Tabs): Desk {
+    const { owner } = tabs;
+    const known = this.#desks.get(owner);
+    if (known) return known;
+
+    const { mode = 'search', thread } = this.#file.read()?.chats.find((chat) => chat.owner === owner) ?? {};
+    let saved: Remembered = { mode, thread };
+    const desk = new Desk(tabs, this.site, saved, (state) => {
+      if (state.mode === saved.mode && state.thread === saved.thread) return;
+      const others = this.#file.read()?.chats.filter((chat) => chat.owner !== owner) ?? [];
+      this.#file.write({ chats: [...others, { owner, ...state }].slice(-KEPT_OWNERS) });
+      saved = state;
+    });
+    this.#desks.set(owner, desk);
+    return desk;
+  }
+}

@@ -1,0 +1,50 @@
+import { CometError } from '../base/errors.ts';
+
+const SHOW_TAB = 'comet_connect with show: true, or `comet connect --show`, brings the tab to the front';
+
+export function signedOut(): CometError {
+  return new CometError(
+    'SIGNED_OUT',
+    `The browser is signed out of Perplexity. Ask the user to sign in there (${SHOW_TAB}), then ask again.`,
+  );
+}
+
+export function botCheck(): CometError {
+  return new CometError(
+    'BOT_CHECK',
+    `Perplexity is showing a bot check (Cloudflare). Ask the user to complete it in the browser (${SHOW_TAB}), then ask again.`,
+  );
+}
+
+export function rateLimited(detail: string): CometError {
+  return new CometError(
+    'RATE_LIMITED',
+    `The account has reached a Perplexity rate limit or quota (${detail}). Wait, or use another mode or model.`,
+  );
+}
+
+export function streamBroken(): CometError {
+  return new CometError(
+    'STREAM_BROKEN',
+    'The answer stream broke off before the end and could not be resumed. Look at the thread, or ask again.',
+  );
+}
+
+/** `key` is the entry of the site's data file that would mend it. */
+export function siteChanged(what: string, key: string): CometError {
+  return new CometError(
+    'SITE_CHANGED',
+    `${what}. Look at the tab with comet_screenshot; if the site has changed, set site.${key} in config.json.`,
+  );
+}
+
+/** What an HTTP error from the site means. */
+export function httpProblem(status: number, headers: Record<string, string>): CometError {
+  const isWebPage = headers['content-type']?.includes('html');
+  if (headers['cf-mitigated'] || (status === 403 && isWebPage)) return botCheck();
+  if (status === 401 || status === 403) return signedOut();
+  if (status === 429) {
+    return rateLimited(`HTTP 429${headers['retry-after'] ? `, retry after ${headers['retry-after']}` : ''}`);
+  }
+  return new CometError('SITE_ERROR', `Perplexity replied with HTTP ${status}. Try again later.`);
+}

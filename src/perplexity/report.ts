@@ -1,0 +1,27 @@
+import type { ErrorCode } from '../base/errors.ts';
+import type { SiteMode } from './site.ts';
+import type { Need } from './stream/activity.ts';
+import type { Source } from './stream/answer.ts';
+
+/** An ask as its caller sees it. `comet ask --json` prints this. */
+export interface Report {
+  status: 'working' | 'completed' | 'stopped' | 'failed';
+  taskId: string;
+  /** Markdown. Only a completed ask has one. */
+  answer?: string;
+  /** What had come of the answer, for every other status. */
+  partialAnswer?: string;
+  sources: Source[];
+  relatedQuestions: string[];
+  threadUrl?: string;
+  mode?: SiteMode;
+  model?: string;
+  steps: string[];
+  currentStep?: string;
+  browsingUrl?: string;
+  waitingFor?: Need;
+  /** The answer was read from the page, not from the stream. */
+  fallbackUsed: boolean;
+  notes: string[];
+  error?: { code: ErrorCode; message: string };
+}

@@ -1,0 +1,162 @@
+import { CometError, ignore } from '../base/errors.ts';
+import type { Page } from '../page/page.ts';
+import type { Request } from '../page/request.ts';
+import { CONTROLS, type Control, type Look } from './page-scripts.ts';
+import { botCheck, httpProblem, signedOut, siteChanged } from './problems.ts';
+import { isOnSite, isUnder, type Mode, type SelectorName, type Site, slugOf } from './site.ts';
+import { object, parse } from './stream/loose.ts';
+
+const EDITOR_TIMEOUT_MS = 12_000;
+const LOAD_TIMEOUT_MS = 45_000;
+/** A bot check often clears by itself in a normal browser. */
+const OBSTACLE_GRACE_MS = 4000;
+const CLICK_EFFECT_MS = 700;
+/** How long the page may take to send, or to draw, what it is about to. */
+const PAGE_LAG_MS = 1000;
+
+/** What the page has asked the site for since it loaded. */
+type Seen = Partial<Record<'document' | 'session' | 'threadData' | 'shortcuts', Request>>;
+
+/** A tab that shows Perplexity: its controls, and what its own requests tell about it. */
+export class SitePage {
+  seen: Seen = {};
+  /** The mode last picked in this document. */
+  pickedMode: Mode | undefined;
+  #needsDispatchedClicks = false;
+
+  constructor(
+    readonly page: Page,
+    private readonly currentSite: () => Site,
+  ) {}
+
+  get site(): Site {
+    return this.currentSite();
+  }
+
+  /** For a tab of our own, as opposed to a side panel. */
+  observe(): this {
+    const { session } = this.page;
+    // Nobody looks at this tab, and a dialog would freeze it.
+    session.on('Page.javascriptDialogOpening', ({ type }) => {
+      session.send('Page.handleJavaScriptDialog', { accept: type === 'beforeunload' }).catch(ignore);
+    });
+    this.page.traffic.onRequest((request) => {
+      if (request.type === 'Document' && request.sent.frameId === this.page.id) {
+        this.seen = { document: request };
+        this.pickedMode = undefined;
+      }
+      for (const path of ['session', 'shortcuts'] as const) {
+        if (isUnder(this.site, path, request.url)) this.seen[path] = request;
+      }
+      const slug = slugOf(this.site, this.seen.document?.url ?? '');
+      const isOurThread = slug && isUnder(this.site, 'threadData', request.url) && request.url.includes(slug);
+      if (isOurThread) this.seen.threadData ??= request;
+    });
+    return this;
+  }
+
+  look(): Promise<Look> {
+    return this.page.world.call(CONTROLS, 'look', this.site);
+  }
+
+  controls(name: SelectorName, near?: number | 'editor'): Promise<Control[]> {
+    return this.page.world.call(CONTROLS, 'controls', this.site, name, near);
+  }
+
+  /** Waits until there is an editor, or says what stands in its way. */
+  async awaitEditor(signal?: AbortSignal): Promise<void> {
+    const start = performance.now();
+    let blockedSince: number | undefined;
+    const ready = await this.page.until(
+      async () => {
+        const look = await this.look();
+        if (look.signIn) throw signedOut();
+        if (look.draft !== null) return true;
+        const obstacle = this.#obstacle(look);
+        blockedSince = obstacle ? (blockedSince ?? performance.now()) : undefined;
+        if (blockedSince && performance.now() - blockedSince > OBSTACLE_GRACE_MS) throw obstacle;
+        const loading = this.page.traffic.open.some(({ type }) => type === 'Script' || type === 'Document');
+        return !loading && performance.now() - start > EDITOR_TIMEOUT_MS && 'missing';
+      },
+      LOAD_TIMEOUT_MS,
+      signal,
+    );
+    if (ready === true) return;
+    if ((await this.isSignedIn()) === false) throw signedOut();
+    throw siteChanged('The page has no box to type a question in', 'selectors.editor');
+  }
+
+  /** A prompt that is sent before the page knows its thread would start a new one. */
+  async awaitThread(url: string, signal?: AbortSignal): Promise<void> {
+    const unavailable = (why: string): CometError =>
+      new CometError(
+        'THREAD_UNAVAILABLE',
+        `The thread ${url} cannot be opened (${why}). Check the URL, or use newChat.`,
+      );
+    const check = async (): Promise<Look> => {
+      const refused = [this.seen.threadData, this.seen.document].find((request) => (request?.status ?? 0) >= 400);
+      const problem = refused && httpProblem(refused.status ?? 0, refused.responseHeaders);
+      const look = await this.look();
+      if (look.signIn) throw signedOut();
+      if (refused && problem?.code !== 'BOT_CHECK') throw unavailable(`HTTP ${refused.status}`);
+      return look;
+    };
+    await this.page.until(
+      async () => {
+        const look = await check();
+        return look.draft !== null || this.#obstacle(look);
+      },
+      EDITOR_TIMEOUT_MS,
+      signal,
+    );
+    await this.awaitEditor(signal);
+
+    const drawn = async (): Promise<boolean> => (await check()).hasTurns;
+    const fetched = async (): Promise<boolean> => (await drawn()) || this.seen.threadData?.state === 'finished';
+    if (!(await this.page.until(fetched, EDITOR_TIMEOUT_MS, signal))) throw unavailable('the page did not show it');
+    await this.page.until(drawn, PAGE_LAG_MS, signal);
+  }
+
+  /** From the page's own request for the session; undefined if it made none. */
+  async isSignedIn(): Promise<boolean | undefined> {
+    const session = await this.json('session', PAGE_LAG_MS);
+    return session === undefined ? undefined : 'user' in object(session);
+  }
+
+  /** The response to a request of the page's, which may be yet to come. */
+  async json(name: keyof Seen, timeoutMs: number): Promise<unknown> {
+    const { changes, closed } = this.page;
+    const request = await changes.until(() => this.seen[name], timeoutMs, closed);
+    const ended = request && (await changes.until(() => request.state !== 'open', EDITOR_TIMEOUT_MS, closed));
+    return ended && request.status === 200 ? parse((await request.responseBody())?.toString()) : undefined;
+  }
+
+  /** A real click where one can reach the control, else the same events dispatched on it. */
+  async click(control: Control, dispatch = false): Promise<void> {
+    const point = dispatch ? null : await this.page.world.call(CONTROLS, 'pointOf', control.id);
+    if (point) await this.page.input.click(point);
+    else await this.page.world.call(CONTROLS, 'dispatchClick', control.id);
+  }
+
+  /** Clicks a control that is safe to click twice until `effect` shows. Some Comet builds only heed dispatched events. */
+  async activate<T>(control: Control, effect: () => Promise<T | false>, signal?: AbortSignal): Promise<T | undefined> {
+    const usual = this.#needsDispatchedClicks;
+    for (const dispatch of [usual, !usual, usual, !usual]) {
+      await this.click(control, dispatch);
+      const result = await this.page.until(effect, CLICK_EFFECT_MS, signal);
+      if (result) {
+        this.#needsDispatchedClicks = dispatch;
+        return result;
+      }
+    }
+    return undefined;
+  }
+
+  #obstacle(look: Look): CometError | undefined {
+    const { url } = this.page;
+    const { status = 200, responseHeaders = {} } = this.seen.document ?? {};
+    if (look.botCheck || isUnder(this.site, 'botCheck', url)) return botCheck();
+    if (status >= 400) return httpProblem(status, responseHeaders);
+    return isOnSite(this.site, url) ? undefined : signedOut();
+  }
+}

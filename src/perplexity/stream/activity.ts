@@ -1,0 +1,89 @@
+import { at, findAll, type Loose, object, objects, text, texts } from './loose.ts';
+import type { Turn } from './turn.ts';
+
+export interface Question {
+  question: string;
+  options: string[];
+  multiple: boolean;
+  freeText: boolean;
+}
+
+/** What a run is waiting for before it goes on. */
+export type Need = { kind: 'answers'; title: string; questions: Question[]; seconds?: number } | { kind: 'consent' };
+
+const AGENT_STEP = /ENTROPY_REQUEST|COMET_AGENT|BROWSER_/i;
+const BROWSING_STEP = /ENTROPY_REQUEST|COMET_AGENT|BROWSER_|URL_NAVIGATE|URL_CONTENT/i;
+const CONSENT_STEP = /WAIT_FOR_BROWSER_AGENT_CONFIRMATION/i;
+const SILENT_STEP = /^(INITIAL_QUERY|SEARCH_RESULTS|FINAL|COMET_AGENT_TOOL_OUTPUT)$/;
+const URL_KEY = /^((start|current|page|tab)_)?urls?$/;
+
+export function stepsOf(turn: Turn): string[] {
+  const titles = texts(objects(turn.workflow.steps).map((step) => step.title));
+  const goals = texts(objects(turn.block('plan', 'plan_block').goals).map((goal) => goal.description));
+  const named = titles.length > 0 ? titles : goals;
+  const typed = turn.typedSteps.filter((step) =>
+    named.length > 0 ? BROWSING_STEP.test(kindOf(step)) : kindOf(step) !== '',
+  );
+  return [...named, ...typed.filter((step) => !SILENT_STEP.test(kindOf(step))).map(describe)];
+}
+
+/** Whether Comet's own agent has taken the prompt as an errand. */
+export function isErrand(turn: Turn): boolean {
+  return turn.envelope.search_mode === 'BROWSER_AGENT' || allSteps(turn).some((step) => AGENT_STEP.test(kindOf(step)));
+}
+
+export function browsingUrlOf(turn: Turn): string | undefined {
+  const errand = isErrand(turn);
+  return allSteps(turn)
+    .filter((step) => BROWSING_STEP.test(kindOf(step)) || (errand && !/SEARCH|FINAL/i.test(kindOf(step))))
+    .flatMap(urlsIn)
+    .at(-1);
+}
+
+export function needOf(turn: Turn): Need | undefined {
+  const items = turn.workflowItems;
+  const answered = new Set(items.filter((item) => item.type === 'WORKFLOW_ITEM_USER_RESPONSE').map((item) => item.id));
+  const open = items.findLast((item) => item.type === 'WORKFLOW_ITEM_USER_QUESTIONS' && !answered.has(item.id));
+  const awaitsUser = turn.workflow.status === 'WORKFLOW_AWAITING_USER';
+  if (open && awaitsUser) return questionsIn(object(at(open, 'payload', 'user_questions_payload')));
+
+  const lastSteps = [turn.typedSteps.at(-1), objects(turn.workflow.steps).at(-1)].map(object);
+  const pending = lastSteps.filter((step) => step.status !== 'WORKFLOW_COMPLETED');
+  const legacy = pending.find((step) => step.step_type === 'RESEARCH_CLARIFYING_QUESTIONS');
+  if (legacy && answered.size === 0) return questionsIn({ fields: findAll(legacy, /^(questions|fields)$/) });
+  if (pending.some((step) => CONSENT_STEP.test(kindOf(step)))) return { kind: 'consent' };
+  return awaitsUser && answered.size === 0 && isErrand(turn) ? { kind: 'consent' } : undefined;
+}
+
+function questionsIn({ title, fields, timeout_seconds }: Loose): Need {
+  const questions = [fields].flat().map((entry): Question => {
+    const field = object(entry);
+    const options = [field.options].flat();
+    return {
+      question: text(entry) || text(field.field_name ?? field.question_text ?? field.question),
+      options: texts(options.map((option) => text(option) || at(option, 'title'))),
+      multiple: field.allow_multichoice === true,
+      freeText: field.allow_free_text === true || options.some((option) => at(option, 'is_free_text_selection')),
+    };
+  });
+  return { kind: 'answers', title: text(title), questions, seconds: Number(timeout_seconds) || undefined };
+}
+
+function allSteps(turn: Turn): Loose[] {
+  return [...objects(turn.workflow.steps), ...turn.typedSteps];
+}
+
+function kindOf(step: Loose): string {
+  return text(step.step_type ?? step.tool_name);
+}
+
+function urlsIn(step: Loose): string[] {
+  return texts(findAll(step, URL_KEY)).filter((url) => /^https?:/.test(url));
+}
+
+/** `BROWSER_OPEN_TAB` becomes "Browser open tab: https://…". */
+function describe(step: Loose): string {
+  const kind = kindOf(step).replace('ENTROPY_REQUEST', 'BROWSER_TASK').toLowerCase().replaceAll('_', ' ');
+  const [detail] = [...texts(findAll(step, /^(task|thought|description|query)$/)), ...urlsIn(step)];
+  return `${kind.charAt(0).toUpperCase()}${kind.slice(1)}${detail ? `: ${detail}` : ''}`;
+}
