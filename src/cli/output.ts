@@ -1,0 +1,45 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { failureText, hasCode } from '../base/errors.ts';
+import type { Reply } from '../link/protocol.ts';
+
+/** Text from a page must not steer the terminal. */
+export function harmless(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '');
+}
+
+export function warn(message: string): void {
+  process.stderr.write(`Warning: ${harmless(message)}\n`);
+}
+
+export function printReply({ text, images = [], data, warnings, error }: Reply, json: boolean, home: string): void {
+  for (const warning of warnings) warn(warning);
+  if (json) print(toJson({ ...data, error }));
+  else if (error) process.stderr.write(`${harmless(text)}\n`);
+  else print(harmless([...images.map((image, index) => save(image, index, home)), text].filter(Boolean).join('\n')));
+  if (json && error) process.stderr.write(`${harmless(failureText(error))}\n`);
+}
+
+export function printFailure({ code, message }: NonNullable<Reply['error']>, json: boolean): void {
+  printReply({ text: failureText({ code, message }), warnings: [], error: { code, message } }, json, '');
+}
+
+function print(text: string): void {
+  // `comet ask … | head` is no failure.
+  process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? undefined : 1));
+  process.stdout.write(`${text}\n`);
+}
+
+/** JSON escapes only the first block of control characters. */
+function toJson(value: object): string {
+  const escaped = (char: string): string => `\\u00${char.charCodeAt(0).toString(16)}`;
+  return JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escaped);
+}
+
+function save(image: string, index: number, home: string): string {
+  const folder = join(home, 'screenshots');
+  const path = join(folder, `${Date.now()}-${process.pid}-${index + 1}.png`);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(path, image, 'base64');
+  return path;
+}

@@ -1,0 +1,105 @@
+import { Command as Commander, Option } from 'commander';
+import { CometError, messageOf } from '../base/errors.ts';
+import { VERSION } from '../link/protocol.ts';
+import type { CatalogEntry, Schema } from '../tools/catalog.ts';
+import type { Command } from '../tools/tool.ts';
+import { type GlobalOptions, runCall } from './run-call.ts';
+
+const GROUPS: Record<string, string> = { session: 'Start, show or quit the browser', daemon: 'Show or end the daemon' };
+const IDENTITY_ARGUMENTS = ['agentId', 'taskThreadId'];
+
+/** Every command but `call` derives from a tool's declaration. */
+export function buildProgram(catalog: CatalogEntry[]): Commander {
+  const program = new Commander('comet')
+    .description('Work in your own signed-in browser, and ask Perplexity through it.')
+    .version(VERSION)
+    .option('--json', 'print the result as JSON')
+    .option('--format <format>', 'text or json')
+    .option('--agent <id>', 'act as this agent (COMET_AGENT_ID)')
+    .option('--thread <id>', "the agent's task thread (COMET_TASK_THREAD_ID)")
+    .option('--profile <name>', 'use a second browser profile, with its own daemon')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+
+  for (const tool of catalog) for (const command of tool.commands) addCommand(program, tool, command);
+  program
+    .command('call')
+    .description('Call any tool, with its arguments as JSON')
+    .argument('<tool>')
+    .argument('[json]', 'an object, or - to read it from stdin', '{}')
+    .action(async (tool: string, json: string) => {
+      const text = json === '-' ? await (await import('./stdin.ts')).readStdin('required') : json;
+      await runCall(tool, parseArguments(text), {}, program.opts<GlobalOptions>());
+    });
+  return program;
+}
+
+function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void {
+  const [first = '', second] = spec.name.split(' ');
+  const group = (): Commander =>
+    program.commands.find((known) => known.name() === first) ?? program.command(first).description(GROUPS[first] ?? '');
+  const command = second ? group().command(second) : program.command(first);
+  command
+    .summary(spec.summary ?? tool.description.replace(/\.( .*)?$/, ''))
+    .description(spec.summary ?? tool.description);
+
+  const fields = tool.schema.properties ?? {};
+  const positional = (spec.positional ?? []).map((name) => {
+    const argument = name.replace('...', '');
+    command.argument(`[${name}]`, helpFor(fields[argument]));
+    return argument;
+  });
+  const taken = [...positional, ...IDENTITY_ARGUMENTS, ...Object.keys(spec.fixed ?? {})];
+  const flags = Object.entries(fields)
+    .filter(([name]) => !taken.includes(name))
+    .map(([name, field]) => ({
+      name,
+      option: optionFor(spec.flags?.[name] ?? name, field, name in (spec.defaults ?? {})),
+    }));
+  for (const { option } of flags) command.addOption(option);
+
+  command.action(async () => {
+    const given: [string, unknown][] = [
+      ...positional.map((name, at): [string, unknown] => [name, joinWords(command.processedArgs[at], fields[name])]),
+      ...flags.map(({ name, option }): [string, unknown] => [name, command.getOptionValue(option.attributeName())]),
+    ];
+    const args = {
+      ...spec.defaults,
+      ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
+      ...spec.fixed,
+    };
+    if (spec.stdin) await (await import('./stdin.ts')).addStdin(args, spec.stdin);
+    await runCall(tool.name, args, spec, program.opts<GlobalOptions>());
+  });
+}
+
+/** Values stay text: the daemon reads them as it does a model's. */
+function optionFor(name: string, field: Schema, hasOwnDefault: boolean): Option {
+  const flag = `--${name.replace(/[A-Z]/g, '-$&').replaceAll('_', '-').toLowerCase()}`;
+  const help = hasOwnDefault ? helpFor(field).replace(/ \(\d+\)/, '') : helpFor(field);
+  if (field.type === 'boolean') return new Option(flag, help);
+  const option = new Option(`${flag} <${field.type === 'number' || field.type === 'integer' ? 'n' : 'value'}>`, help);
+  return field.type === 'array' ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option;
+}
+
+function helpFor(field: Schema | undefined): string {
+  const parts = [field?.description, field?.enum?.join(', '), field?.type === 'array' && 'repeat it for more'];
+  return parts.filter(Boolean).join('; ');
+}
+
+function joinWords(value: unknown, field: Schema | undefined): unknown {
+  if (!Array.isArray(value)) return value;
+  if (value.length === 0) return undefined;
+  return field?.type === 'array' ? value : value.join(' ');
+}
+
+function parseArguments(json: string): Record<string, unknown> {
+  try {
+    const args = JSON.parse(json);
+    if (typeof args !== 'object' || args === null || Array.isArray(args)) throw new Error('it is not an object');
+    return args;
+  } catch (error) {
+    throw new CometError('INVALID_INPUT', `The arguments must be JSON, like '{"prompt":"Hello"}': ${messageOf(error)}`);
+  }
+}

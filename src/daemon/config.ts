@@ -1,0 +1,98 @@
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+import { describeIssues, loosely } from '../base/loosely.ts';
+import { decodeText } from '../base/text-file.ts';
+import { DEFAULT_SITE, type Site } from '../perplexity/site.ts';
+
+const port = z.number().int().min(1).max(65_535);
+const webUrl = z.url({ protocol: /^https?$/, error: 'expected a URL that begins with http:// or https://' });
+const IDLE_MINUTES = 30;
+
+function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape).join(', ');
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys' ? `unknown key "${issue.keys[0]}" (known: ${known})` : undefined,
+  });
+}
+
+/** The shape of the site's data file, with each of its values as the default. */
+function overridable(value: unknown): z.ZodType {
+  if (typeof value === 'string') return z.string().min(1).default(value);
+  if (Array.isArray(value)) return z.array(z.string().min(1)).default(value);
+  const fields = Object.entries(value as object).map(([name, field]) => [name, overridable(field)]);
+  return section(Object.fromEntries(fields)).prefault({});
+}
+
+const configSchema = section({
+  version: z.number().max(1, 'this file is for a newer Comet Bridge').optional(),
+  cdpUrl: z.url({ protocol: /^(http|ws)s?$/, error: 'expected a URL that begins with http:// or ws://' }).optional(),
+  port: port.optional(),
+  path: z.string().optional(),
+  headless: z.boolean().optional(),
+  cometPorts: z.array(port).default([9222, 9223]),
+  browserArgs: z.array(z.string()).default([]),
+  perplexityUrl: webUrl.optional(),
+  multiAgent: z.boolean().default(false),
+  idleMinutes: z.number().positive().default(IDLE_MINUTES),
+  site: overridable(DEFAULT_SITE) as z.ZodType<Site>,
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+/** The daemon's settings that a variable overrides. */
+export const VARIABLES = {
+  COMET_CDP_URL: 'cdpUrl',
+  COMET_PORT: 'port',
+  COMET_PATH: 'path',
+  COMET_HEADLESS: 'headless',
+  COMET_PERPLEXITY_URL: 'perplexityUrl',
+  COMET_MULTI_AGENT: 'multiAgent',
+} as const satisfies Record<string, keyof Config>;
+export type Variable = keyof typeof VARIABLES;
+
+/** `bytes` is the content of config.json, if there is one. */
+export function parseConfig(file: string, bytes: Uint8Array | undefined, env: NodeJS.ProcessEnv): Config {
+  const invalid = (why: string): CometError =>
+    new CometError('INVALID_CONFIG', `${file}: ${why}. Correct the file and try again.`);
+  const written = bytes ? readJson(bytes, invalid) : {};
+  const { data, error } = configSchema.safeParse(loosely(configSchema, written));
+  if (!data) throw invalid(describeIssues(error));
+
+  const config = { ...data, ...readVariables(env) };
+  const url = config.perplexityUrl ?? config.site.url;
+  if (!webUrl.safeParse(url).success) throw invalid('site.url: expected a URL that begins with http:// or https://');
+  return { ...config, perplexityUrl: url, site: { ...config.site, url } };
+}
+
+export function readVariables(env: NodeJS.ProcessEnv): Partial<Config> {
+  const set = Object.entries(VARIABLES).filter(([variable]) => env[variable]?.trim());
+  const entries = set.map(([variable, key]) => {
+    const schema = configSchema.shape[key];
+    const { data, error } = schema.safeParse(loosely(schema, env[variable]?.trim()));
+    if (error) throw new CometError('INVALID_CONFIG', `${variable}: ${describeIssues(error)}. Correct or unset it.`);
+    return [key, data];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Comments and trailing commas are fine. */
+function readJson(bytes: Uint8Array, invalid: (why: string) => CometError): unknown {
+  let text: string;
+  try {
+    text = decodeText(bytes);
+  } catch {
+    throw invalid('it is not saved as UTF-8');
+  }
+  const errors: ParseError[] = [];
+  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return value ?? {};
+  const lines = text.slice(0, first.offset).split(/\r\n?|\n/);
+  const what = printParseErrorCode(first.error)
+    .replace(/\B[A-Z]/g, ' $&')
+    .toLowerCase();
+  const hint = what.includes('escape') || what.includes('unicode') ? ' (write each backslash twice)' : '';
+  throw invalid(`line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${what}${hint}`);
+}

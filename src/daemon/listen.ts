@@ -1,0 +1,85 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { chmodSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { connect, createServer, type Server } from 'node:net';
+import { dirname, join } from 'node:path';
+import { hasCode } from '../base/errors.ts';
+import { pollUntil } from '../base/wait.ts';
+import { SECRET_FILE, socketPath } from '../link/address.ts';
+import { assertPrivate } from '../link/client.ts';
+
+/** The lock is held for milliseconds; an older one is from a daemon that died with it. */
+const STALE_LOCK_MS = 5000;
+
+export interface Listening {
+  server: Server;
+  secret: string;
+  /** False once the socket's file has been removed or replaced, after which no client can come. */
+  isReachable(): boolean;
+  /** Frees the address, unless another daemon has it by now. */
+  release(): void;
+}
+
+/** Becomes the one daemon of this home; undefined if there is one already. */
+export async function listen(home: string): Promise<Listening | undefined> {
+  const path = socketPath(home);
+  const isFile = process.platform !== 'win32';
+  const unlock = await lock(join(home, 'daemon.lock'));
+  try {
+    if (isFile) {
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      assertPrivate(dirname(path), home);
+    }
+    const secretFile = join(home, SECRET_FILE);
+    if ((!isFile || inodeOf(secretFile)) && (await answers(path))) return undefined;
+
+    const secret = randomBytes(32).toString('hex');
+    writeFileSync(`${secretFile}.tmp`, secret, { mode: 0o600 });
+    renameSync(`${secretFile}.tmp`, secretFile);
+    if (isFile) rmSync(path, { force: true });
+    const server = createServer().listen(path);
+    await once(server, 'listening');
+    if (isFile) chmodSync(path, 0o600);
+
+    const identity = (): string => `${inodeOf(secretFile)} ${isFile && inodeOf(path)}`;
+    const own = identity();
+    const isReachable = (): boolean => identity() === own;
+    const release = (): void => {
+      if (isReachable()) server.close();
+    };
+    return { server, secret, isReachable, release };
+  } finally {
+    unlock();
+  }
+}
+
+/** Without it, two daemons could each take the other's new socket for a stale one. */
+async function lock(folder: string): Promise<() => void> {
+  const unlock = (): void => rmSync(folder, { recursive: true, force: true });
+  const take = (): boolean => {
+    try {
+      mkdirSync(folder);
+      return true;
+    } catch (error) {
+      if (!hasCode(error, 'EEXIST')) throw error;
+      const made = statSync(folder, { throwIfNoEntry: false })?.mtimeMs;
+      if (made !== undefined && Math.abs(Date.now() - made) > STALE_LOCK_MS) unlock();
+      return false;
+    }
+  };
+  if (!(await pollUntil(take, 3 * STALE_LOCK_MS, 10))) throw new Error(`${folder} stays locked`);
+  return unlock;
+}
+
+function answers(path: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const probe = connect(path, () => resolve(Boolean(probe.destroy())));
+    probe.on('error', () => resolve(false));
+  });
+}
+
+/** With its time, since a new file may get the number of one just removed. */
+function inodeOf(path: string): string | undefined {
+  const stat = statSync(path, { throwIfNoEntry: false });
+  return stat && `${stat.ino}@${stat.birthtimeMs}`;
+}

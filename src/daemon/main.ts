@@ -1,0 +1,27 @@
+import { ignore, messageOf } from '../base/errors.ts';
+import { log } from '../base/log.ts';
+import { VERSION } from '../link/protocol.ts';
+import { Daemon } from './daemon.ts';
+import { listen } from './listen.ts';
+import { Settings } from './settings.ts';
+
+/** The starter reads one line from stdout: an empty one when a daemon is listening, else the reason why not. */
+async function main(home: string): Promise<void> {
+  const settings = new Settings(home, process.env);
+  const listening = await listen(home);
+  if (listening) {
+    const daemon = new Daemon(settings, listening);
+    for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => daemon.leave(signal));
+    log(`Daemon ${process.pid} (${VERSION}) is listening`);
+  }
+  process.stdout.write('\n');
+}
+
+// One caller's mishap must not end everyone's work.
+process.on('uncaughtException', (error) => log('Uncaught error', error));
+for (const stream of [process.stdout, process.stderr]) stream.on('error', ignore);
+
+main(process.argv[2] ?? '.').catch((error) => {
+  log('The daemon could not start', error);
+  process.stdout.write(`${JSON.stringify({ code: error?.code, message: messageOf(error) })}\n`, () => process.exit(1));
+});

@@ -1,0 +1,27 @@
+import type { Socket } from 'node:net';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import { log } from '../base/log.ts';
+import type { Hello } from '../link/protocol.ts';
+import { createMcpServer } from '../mcp/server.ts';
+import { nameFor } from '../ownership/names.ts';
+import type { Bridge, Caller } from './bridge.ts';
+
+/** The SDK runs here, once, so that each client's `comet-mcp` is a small relay. */
+export function serveMcp(socket: Socket, hello: Hello, bridge: Bridge): void {
+  let name: string | undefined;
+  const callerNamed = (client: string): Caller => ({
+    ...hello,
+    defaultName: () => {
+      name ??= bridge.names.take(nameFor(client, hello.cwd), hello.parentPid, hello.pid);
+      return name;
+    },
+  });
+  serveStdio(
+    () => createMcpServer((tool, args, client, delivery) => bridge.call(tool, args, callerNamed(client), delivery)),
+    {
+      transport: new StdioServerTransport(socket, socket, { maxBufferSize: 2 ** 26 }),
+      onerror: (error) => log(`An MCP client sent something unusable (${error.name})`),
+    },
+  );
+  socket.once('close', () => name && bridge.names.leave(hello.pid));
+}

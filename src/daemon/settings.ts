@@ -1,0 +1,63 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { CometError, messageOf } from '../base/errors.ts';
+import type { BrowserSettings } from '../browser/settings.ts';
+import { type Config, parseConfig, readVariables, VARIABLES, type Variable } from './config.ts';
+
+const LARGEST_CONFIG_BYTES = 1_000_000;
+
+/** config.json under the environment that started the daemon. An edit to the file counts from the next call on. */
+export class Settings {
+  readonly #file: string;
+  #stamp: string | undefined;
+  /** The last settings that were valid, so that a half-made edit spoils no work in progress. */
+  current: Config;
+
+  constructor(
+    readonly home: string,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {
+    this.#file = join(home, 'config.json');
+    this.current = parseConfig(this.#file, undefined, env);
+  }
+
+  get browser(): BrowserSettings {
+    return { ...this.current, home: this.home, isolated: Boolean(this.env.COMET_PROFILE?.trim()) };
+  }
+
+  /** Throws while the file is invalid. */
+  refresh(): void {
+    const stat = statSync(this.#file, { throwIfNoEntry: false });
+    const stamp = `${stat?.ino} ${stat?.mtimeMs} ${stat?.size}`;
+    if (stamp === this.#stamp) return;
+    if (stat && stat.size > LARGEST_CONFIG_BYTES) throw this.#unreadable('it is larger than 1 MB');
+    this.current = parseConfig(this.#file, stat && this.#read(), this.env);
+    this.#stamp = stamp;
+  }
+
+  /** Tells a caller which of its variables are without effect. Values are left out: a URL can hold a token. */
+  warningsFor(env: NodeJS.ProcessEnv): string[] {
+    const wanted = readVariables(env);
+    const differing = (Object.keys(VARIABLES) as Variable[]).filter((variable) => {
+      const key = VARIABLES[variable];
+      return key !== 'multiAgent' && key in wanted && wanted[key] !== this.current[key];
+    });
+    if (differing.length === 0) return [];
+    const names = differing.join(', ');
+    return [
+      `The running daemon has a different ${names}, and yours is ignored. To apply it, run \`comet daemon stop\`; the next call restarts the daemon.`,
+    ];
+  }
+
+  #read(): Buffer {
+    try {
+      return readFileSync(this.#file);
+    } catch (error) {
+      throw this.#unreadable(messageOf(error));
+    }
+  }
+
+  #unreadable(why: string): CometError {
+    return new CometError('INVALID_CONFIG', `${this.#file} cannot be read: ${why}.`);
+  }
+}

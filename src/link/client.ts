@@ -1,0 +1,92 @@
+import { readFileSync, statSync } from 'node:fs';
+import { connect, type Socket } from 'node:net';
+import { dirname, join } from 'node:path';
+import { CometError, hasCode, ignore, messageOf } from '../base/errors.ts';
+import { LOG_FILE, SECRET_FILE, socketPath } from './address.ts';
+import { openHome, resolvePath } from './home.ts';
+import { type Greeting, type Hello, readLines, VERSION, writeLine } from './protocol.ts';
+
+const GREETING_TIMEOUT_MS = 20_000;
+const STARTS = 3;
+
+/** A socket on which the daemon has welcomed us. The daemon is started if none runs. */
+export async function openLink(front: Hello['front'], env: NodeJS.ProcessEnv): Promise<Socket> {
+  const home = openHome(env);
+  for (let starts = 0; ; starts++) {
+    const socket = await findDaemon(front, env);
+    if (socket) return socket;
+    if (starts === STARTS) throw unavailable(home, 'it started, but does not answer');
+    const { startDaemon } = await import('./start-daemon.ts');
+    const failure = await startDaemon(home, { ...env, ...settingsIn(env) });
+    if (failure?.code === 'INVALID_CONFIG') throw new CometError(failure.code, failure.message);
+    if (failure) throw unavailable(home, failure.message);
+  }
+}
+
+/** Like `openLink`, but never starts a daemon. */
+export async function findDaemon(front: Hello['front'], env: NodeJS.ProcessEnv): Promise<Socket | undefined> {
+  const home = openHome(env);
+  const path = socketPath(home);
+  try {
+    assertPrivate(dirname(path), home);
+    const secret = readFileSync(join(home, SECRET_FILE), 'utf8');
+    const { pid, ppid } = process;
+    const caller = { pid, parentPid: ppid, cwd: workingFolder(home), env: settingsIn(env) };
+    return await greet(path, { secret, version: VERSION, front, ...caller });
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ENOTSOCK')) return undefined;
+    throw unavailable(home, messageOf(error));
+  }
+}
+
+/** Anyone can make a folder in /tmp, and listen in it. */
+export function assertPrivate(socketFolder: string, home: string): void {
+  if (socketFolder === home || !process.getuid) return;
+  const { uid, mode } = statSync(socketFolder);
+  if (uid !== process.getuid() || mode & 0o077) throw new Error(`${socketFolder} is not private to this user`);
+}
+
+function greet(path: string, hello: Hello): Promise<Socket | undefined> {
+  return new Promise((resolve, reject) => {
+    const socket = connect(path, () => writeLine(socket, hello));
+    socket.setTimeout(GREETING_TIMEOUT_MS, () => socket.destroy(new Error('it does not answer')));
+    socket.once('error', reject).on('error', ignore);
+    socket.once('close', () => resolve(undefined));
+    const stopReading = readLines(socket, (line) => {
+      const { greeting }: Greeting = JSON.parse(line);
+      if (greeting === 'refused') socket.destroy(new Error(`it does not accept the secret in ${SECRET_FILE}`));
+      if (greeting !== 'welcome') return;
+      stopReading();
+      resolve(socket.setTimeout(0));
+    });
+  });
+}
+
+/** The daemon has another working folder, so a relative path is resolved here. */
+function settingsIn(env: NodeJS.ProcessEnv): Hello['env'] {
+  const settings: Hello['env'] = {};
+  for (const [name, value = ''] of Object.entries(env)) {
+    const isRelativePath = name === 'COMET_PATH' && /^(~|\.\.?)[\\/]/.test(value);
+    if (name.startsWith('COMET_') && value.trim()) settings[name] = isRelativePath ? resolvePath(value) : value.trim();
+  }
+  return settings;
+}
+
+function workingFolder(fallback: string): string {
+  try {
+    return process.cwd();
+  } catch {
+    return fallback; // it has been deleted
+  }
+}
+
+function unavailable(home: string, why: string): CometError {
+  return new CometError('DAEMON_UNAVAILABLE', `The daemon cannot be reached: ${why}. See ${join(home, LOG_FILE)}.`);
+}
+
+export function daemonLost(): CometError {
+  return new CometError(
+    'DAEMON_LOST',
+    'The daemon stopped during the call, which may or may not have taken effect. The next call starts it again.',
+  );
+}

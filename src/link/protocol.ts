@@ -1,0 +1,71 @@
+import type { Readable, Writable } from 'node:stream';
+import { version } from '../../package.json';
+import type { ErrorCode } from '../base/errors.ts';
+
+export const VERSION: string = version;
+
+/** A client's first line. After the daemon's greeting, an MCP front relays JSON-RPC and the CLI sends one `Call`. */
+export interface Hello {
+  secret: string;
+  version: string;
+  front: 'cli' | 'mcp';
+  pid: number;
+  parentPid: number;
+  cwd: string;
+  /** The caller's `COMET_*` variables. */
+  env: Record<string, string>;
+}
+
+/** `retiring`: the client is newer, and is to start its own daemon once this one has hung up. */
+export interface Greeting {
+  greeting: 'welcome' | 'retiring' | 'refused';
+}
+
+export interface Call {
+  tool: string;
+  args: Record<string, unknown>;
+  /** The caller wants the data, not the text. */
+  json: boolean;
+  /** The caller shows progress as it comes, so a call need not return to tell of it. */
+  live: boolean;
+}
+
+export interface Progress {
+  steps: string[];
+  /** The one line that says what is going on. */
+  current: string;
+  draft?: string;
+  /** What the user is needed for. */
+  notice?: string;
+}
+
+export interface Reply {
+  text: string;
+  /** PNG, in base64. */
+  images?: string[];
+  data?: object;
+  warnings: string[];
+  error?: { code: ErrorCode; message: string };
+}
+
+export type CallEvent = { progress: Progress } | { reply: Reply };
+
+export function writeLine(stream: Writable, message: object): void {
+  stream.write(`${JSON.stringify(message)}\n`);
+}
+
+/** Returns the function that stops reading. `node:readline` would also split at U+2028, which JSON may hold. */
+export function readLines(stream: Readable, onLine: (line: string) => void): () => void {
+  let pending: Buffer[] = [];
+  const onData = (chunk: Buffer): void => {
+    let start = 0;
+    for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, start)) {
+      const line = Buffer.concat([...pending, chunk.subarray(start, end)]).toString();
+      [pending, start] = [[], end + 1];
+      if (line.trim()) onLine(line);
+    }
+    pending.push(chunk.subarray(start));
+  };
+  stream.on('data', onData);
+  return () => stream.off('data', onData);
+}

@@ -1,0 +1,39 @@
+import { CometError } from '../base/errors.ts';
+
+export interface Claim {
+  agentId?: string;
+  taskThreadId?: string;
+}
+
+export interface Identity extends Claim {
+  /** The name under which it holds tabs and tasks. */
+  owner: string;
+}
+
+const LONGEST_ID = 128;
+
+/** Each field comes from the first claim that has it. */
+export function identify(claims: Claim[], defaultName: () => string): Identity {
+  const field = (name: keyof Claim): string | undefined => {
+    const value = claims.map((claim) => claim[name]?.trim()).find(Boolean);
+    if (value && (value.length > LONGEST_ID || /\p{Cc}/u.test(value))) {
+      throw new CometError('INVALID_INPUT', `${name} must be one line of at most ${LONGEST_ID} characters.`);
+    }
+    return value;
+  };
+  const [agentId, taskThreadId] = [field('agentId'), field('taskThreadId')];
+  return { agentId, taskThreadId, owner: agentId ?? taskThreadId ?? defaultName() };
+}
+
+/** The entry gate: where many agents share the browser, no name is made up. */
+export function requireFullIdentity({ agentId, taskThreadId }: Claim): void {
+  if (agentId && taskThreadId) return;
+  throw new CometError(
+    'IDENTITY',
+    'IdentityError: multi-agent mode needs both agentId and taskThreadId. Pass them with the call, as --agent and --thread, or as COMET_AGENT_ID and COMET_TASK_THREAD_ID.',
+  );
+}
+
+export function notYours(thing: string, owner: string, caller: string): CometError {
+  return new CometError('OWNERSHIP', `OwnershipError: ${thing} belongs to ${owner}, not to ${caller}`);
+}

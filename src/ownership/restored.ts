@@ -1,0 +1,58 @@
+import { createHash } from 'node:crypto';
+import { CometError, ignore } from '../base/errors.ts';
+import type { Browser } from '../browser/browser.ts';
+import type { Session } from '../cdp/session.ts';
+import type { Ledger } from './ledger.ts';
+
+/** Every tab of an agent starts here, so even a short history is unlike that of any of the user's. */
+export const FIRST_URL = 'about:blank#comet-bridge';
+const TRAIL_LENGTH = 4;
+const RESTORE_MS = 20_000;
+
+/** The last entries of a tab's history. They are hashed, since a URL can hold a secret. */
+export async function trailOf(session: Session): Promise<string[]> {
+  const { entries, currentIndex } = await session.send('Page.getNavigationHistory');
+  return entries
+    .slice(0, currentIndex + 1)
+    .slice(-TRAIL_LENGTH)
+    .map(({ url }) => digest(url));
+}
+
+/**
+ * A restarted browser brings back agents' tabs under new ids, where they would pass for the user's. This closes
+ * them. The same URL is not enough: the history must match too.
+ */
+export function closeRestoredTabs(browser: Browser, ledger: Ledger): void {
+  const before = new Set(ledger.all.filter((record) => record.browserId !== browser.info.id));
+  if (before.size === 0) return;
+  const examined = new Set<string>();
+
+  const examine = async (targetId: string): Promise<void> => {
+    examined.add(targetId);
+    const session = await browser.connection.attach(targetId);
+    const trail = await trailOf(session).finally(() => session.close(new CometError('TAB_CLOSED', 'Detached.')));
+    const record = [...before].find((candidate) => candidate.trail.join() === trail.join());
+    if (!record || ledger.get(targetId)) return;
+    before.delete(record);
+    await browser.closeTab(targetId);
+    ledger.remove(record.id);
+  };
+  const look = (): boolean => {
+    const urls = new Set([...before].map((record) => record.trail.at(-1)));
+    for (const { targetId, url } of browser.tabs()) {
+      const isCandidate = url !== FIRST_URL && urls.has(digest(url)) && !ledger.get(targetId);
+      if (isCandidate && !examined.has(targetId)) examine(targetId).catch(ignore);
+    }
+    return false;
+  };
+  browser.targetsChanged
+    .until(look, RESTORE_MS, browser.closed)
+    .then(() => {
+      for (const record of before) ledger.remove(record.id);
+    })
+    .catch(ignore);
+}
+
+function digest(url: string): string {
+  return createHash('sha256').update(url).digest('base64url').slice(0, 16);
+}

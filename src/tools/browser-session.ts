@@ -1,0 +1,76 @@
+import { CometError } from '../base/errors.ts';
+import type { Browser, BrowserInfo } from '../browser/browser.ts';
+import type { Registry } from '../ownership/registry.ts';
+
+export interface SessionStatus {
+  browser: BrowserInfo;
+  userTabs: number;
+  agents: { owner: string; tabs: number }[];
+}
+
+/** Pages that hold nothing of the user's. */
+const EMPTY_TAB =
+  /^(about:blank|(chrome|edge|brave):\/\/(newtab|new-tab-page[^/]*|perplexity-onboarding))\/?(#.*)?$|^$/;
+
+/** The browser as a whole: starting it, looking at it, quitting it. It gives no way to a page. */
+export class BrowserSession {
+  readonly #registry: Registry;
+
+  constructor(registry: Registry) {
+    this.#registry = registry;
+  }
+
+  async start(restart = false): Promise<{ browser: BrowserInfo; started: boolean }> {
+    const { browsers } = this.#registry;
+    const { browser, started } = await (restart ? browsers.restart() : browsers.connect());
+    return { browser: this.#registry.watch(browser).info, started };
+  }
+
+  async status(): Promise<SessionStatus | undefined> {
+    const browser = await this.#running();
+    if (!browser) return undefined;
+    const tabs = this.#registry.tabsIn(browser);
+    const owners = [...new Set(tabs.flatMap(({ owner }) => owner ?? []))];
+    return {
+      browser: browser.info,
+      userTabs: tabs.filter(({ owner, tab }) => !owner && !EMPTY_TAB.test(tab.url)).length,
+      agents: owners.map((owner) => ({ owner, tabs: tabs.filter((tab) => tab.owner === owner).length })),
+    };
+  }
+
+  /** False if no browser was running. */
+  async stop(force: boolean): Promise<boolean> {
+    const status = await this.status();
+    const browser = this.#registry.browsers.current;
+    if (!status || !browser) return false;
+    if (!status.browser.startedByBridge) {
+      const advice = 'Quit it yourself, or let go of it with `comet daemon stop`.';
+      throw new CometError(
+        'BROWSER_IN_USE',
+        `The bridge did not start this browser, so it leaves it running. ${advice}`,
+      );
+    }
+    if (status.userTabs > 0 && !force) {
+      const advice = 'Run `comet session stop --force` to quit it anyway.';
+      throw new CometError('BROWSER_IN_USE', `The user has ${status.userTabs} tab(s) open in this browser. ${advice}`);
+    }
+    // Else the next start would restore them.
+    const owned = this.#registry.tabsIn(browser).filter(({ owner }) => owner);
+    await Promise.all(owned.map(({ tab }) => this.#registry.close(tab.targetId)));
+    await this.#registry.browsers.quit();
+    return true;
+  }
+
+  async #running(): Promise<Browser | undefined> {
+    const browser = await this.#registry.browsers.attach();
+    return browser && this.#registry.watch(browser);
+  }
+}
+
+export function describeBrowser({ name, version, endpoint, profile, headless }: BrowserInfo): string {
+  return `${name} ${version} on ${endpoint}${headless ? ', without a window' : ''}${profile ? `\nProfile: ${profile}` : ''}`;
+}
+
+export function describeStart({ browser, started }: { browser: BrowserInfo; started: boolean }): string {
+  return `${started ? 'Browser started' : 'Browser already running'}: ${describeBrowser(browser)}`;
+}

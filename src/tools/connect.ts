@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { describeStart } from './browser-session.ts';
+import { defineTool, type Tool } from './tool.ts';
+
+export const connect: Tool = defineTool({
+  name: 'comet_connect',
+  description: 'Start or attach to the browser, and open Perplexity in your own tab. Other tools do this on demand.',
+  input: {
+    clean: z.boolean().optional().describe('Close your own idle tabs first'),
+    show: z.boolean().optional().describe('Bring the tab to the front, for the user to sign in'),
+  },
+  needs: 'identity',
+  commands: [{ name: 'connect' }],
+
+  async run({ clean, show }, context) {
+    const { session, tabs, identity } = context;
+    const start = await session.start();
+    const desk = context.desk();
+    const closedTabs = clean ? await tabs.closeAllBut(desk.clear()) : undefined;
+    const signedIn = await desk.connect(async (page) => (show ? tabs.show(page) : undefined));
+    return { ...start, signedIn, closedTabs, owner: identity.owner };
+  },
+
+  word({ signedIn, closedTabs, owner, ...start }) {
+    const lines = [
+      describeStart(start),
+      closedTabs !== undefined && `Closed ${closedTabs} of your own tabs`,
+      `Connected to Perplexity as ${owner}`,
+      signedIn === false && 'The browser is signed out of Perplexity. For the user to sign in, connect with show.',
+    ];
+    return { text: lines.filter(Boolean).join('\n') };
+  },
+});

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+import type { Report } from '../perplexity/report.ts';
+import { wordPoll } from './report-text.ts';
+import { defineTool, type Tool } from './tool.ts';
+
+type Polled = { status: 'idle' } | (Report & { offset: number; alsoWorking: string[] });
+
+export const poll: Tool = defineTool({
+  name: 'comet_poll',
+  description: "Get a task's progress, or its answer once it is done.",
+  input: {
+    task_id: z.string().optional().describe('Default: your latest'),
+    timeout: z.number().min(0).optional().describe('Wait up to this many ms for the end'),
+    cursor: z.string().optional().describe('The next page of a long answer'),
+    answers: z
+      .array(z.string())
+      .optional()
+      .describe('One per clarifying question: an option, its number, or own words'),
+  },
+  needs: 'identity',
+  commands: [{ name: 'poll', positional: ['task_id'], live: true }],
+
+  async run({ task_id, timeout = 0, cursor, answers }, context): Promise<Polled> {
+    const { tasks, identity } = context;
+    const [, cursorTask, offset] = /^(?:(.+):)?(\d+)$/.exec(cursor?.trim() || '0') ?? [];
+    if (!offset) throw new CometError('INVALID_INPUT', 'cursor must be the one that the last reply gave.');
+    const id = cursorTask ?? task_id;
+    const task = id ? tasks.find(identity.owner, id) : tasks.of(identity.owner).at(-1);
+    if (!task) return { status: 'idle' };
+
+    if (answers?.length) await task.answer(answers);
+    const report = await tasks.wait(task, timeout, context);
+    const others = tasks.of(identity.owner).filter((other) => other !== task && other.isWorking);
+    return { ...report, offset: Number(offset), alsoWorking: others.map((other) => other.id) };
+  },
+
+  word(polled, { pageSize }) {
+    if (polled.status === 'idle') return { text: 'Status: IDLE' };
+    const { text, error } = wordPoll(polled, polled.offset, pageSize);
+    const others = polled.alsoWorking.length > 0 ? `\n\nYour other open tasks: ${polled.alsoWorking.join(', ')}` : '';
+    return { text: text + others, error };
+  },
+});

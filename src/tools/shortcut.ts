@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { isNamed } from '../perplexity/names.ts';
+import type { Report } from '../perplexity/report.ts';
+import { ASK_ARGUMENTS, DEFAULT_TIMEOUT_MS, promptText, WAITING_COMMAND } from './asking.ts';
+import { wordAsk } from './report-text.ts';
+import { defineTool, type Tool } from './tool.ts';
+
+const PREVIEW_LENGTH = 100;
+
+interface Listing {
+  shortcuts: { name: string; prompt: string }[];
+  unknownName?: string;
+}
+
+export const shortcut: Tool = defineTool({
+  name: 'comet_shortcut',
+  description:
+    "Run one of the account's Perplexity shortcuts, as comet_ask would a prompt. Without a name, lists them.",
+  input: {
+    name: z.string().optional(),
+    input: z.string().optional().describe('Text after the shortcut'),
+    ...ASK_ARGUMENTS,
+  },
+  needs: 'identity',
+  commands: [{ name: 'shortcut', positional: ['name', 'input...'], ...WAITING_COMMAND }],
+
+  async run(input, context): Promise<Listing | Report> {
+    const { tasks, identity } = context;
+    const text = promptText(input.input ?? '');
+    const name = input.name?.trim().replace(/^\//, '');
+    const desk = context.desk();
+
+    let task = tasks.repeated(identity.owner, input.requestId);
+    if (!task) {
+      const all = await desk.shortcuts();
+      const chosen = all.find((one) => one.name === name) ?? all.find((one) => isNamed([one.name], name ?? ''));
+      if (!chosen)
+        return {
+          shortcuts: all.map((one) => ({ name: one.name, prompt: one.prompt })),
+          unknownName: name || undefined,
+        };
+      const prompt = { text, mode: desk.mode, attachments: [], shortcut: chosen };
+      task = tasks.begin(identity.owner, input.requestId, () => desk.ask(prompt, input));
+    }
+    return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
+  },
+
+  word(data, { pageSize }) {
+    if ('status' in data) return wordAsk(data, pageSize);
+    const lines = data.shortcuts.map(({ name, prompt }) => {
+      const preview = prompt.replace(/\s+/g, ' ').trim();
+      return `  /${name}${preview && `: ${preview.slice(0, PREVIEW_LENGTH)}${preview.length > PREVIEW_LENGTH ? '…' : ''}`}`;
+    });
+    const text = lines.length > 0 ? ['Shortcuts:', ...lines].join('\n') : 'This account has no shortcuts.';
+    const message = `There is no shortcut named "${data.unknownName}".`;
+    return { text, error: data.unknownName ? { code: 'INVALID_INPUT', message } : undefined };
+  },
+});

@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { defineTool, type Tool } from './tool.ts';
+
+export const stop: Tool = defineTool({
+  name: 'comet_stop',
+  description: 'Stop a task.',
+  input: { task_id: z.string().optional().describe('Default: your latest that is working') },
+  needs: 'identity',
+  commands: [{ name: 'stop', positional: ['task_id'] }],
+
+  async run({ task_id }, { tasks, identity: { owner } }) {
+    const task = task_id ? tasks.find(owner, task_id) : tasks.of(owner).findLast((ask) => ask.isWorking);
+    return { stopped: task !== undefined && (await tasks.stop(task)), taskId: task?.id };
+  },
+  word: ({ stopped }) => ({ text: stopped ? 'Agent stopped' : 'No active agent to stop' }),
+});

@@ -1,0 +1,90 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { chromiumPath, NO_KEYCHAIN_ARGS, OFFLINE_ARGS, removeFolder } from './chromium.ts';
+
+export const DIST = fileURLToPath(new URL('../../dist', import.meta.url));
+
+export type Bridge = ReturnType<typeof newBridge>;
+export type Agent = Awaited<ReturnType<Bridge['mcp']>>;
+
+/** A COMET_HOME of its own, and the built product's two fronts on it. Nothing runs until the first call. */
+export function newBridge(options: { env?: Record<string, string>; config?: object; dist?: string } = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'bridge-')));
+  const home = join(folder, 'home');
+  const cwd = join(folder, 'project');
+  for (const path of [home, cwd]) mkdirSync(path);
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('COMET_'));
+  const env = {
+    ...Object.fromEntries(inherited),
+    XDG_CONFIG_HOME: folder,
+    COMET_HOME: home,
+    COMET_PATH: chromiumPath,
+    ...options.env,
+  } as Record<string, string>;
+  const clients: Client[] = [];
+
+  /** Never looks at the usual ports, where a developer's own browser may be. */
+  function configure(config = {}) {
+    const base = { cometPorts: [], browserArgs: [...OFFLINE_ARGS, ...NO_KEYCHAIN_ARGS] };
+    writeFileSync(join(home, 'config.json'), JSON.stringify({ ...base, ...options.config, ...config }));
+  }
+
+  async function mcp({ name = 'agent', env: more = {}, dist = options.dist ?? DIST } = {}) {
+    const args = [join(dist, 'comet-mcp.cjs')];
+    const transport = new StdioClientTransport({ command: process.execPath, args, cwd, env: { ...env, ...more } });
+    const client = new Client({ name, version: '1.0.0' });
+    clients.push(client);
+    await client.connect(transport);
+
+    async function call(tool: string, args = {}, callOptions = {}) {
+      const result = await client.callTool({ name: tool, arguments: args }, { timeout: 120_000, ...callOptions });
+      const text = result.content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n');
+      const images = result.content.flatMap((block) =>
+        block.type === 'image' ? [Buffer.from(block.data, 'base64')] : [],
+      );
+      return { text, images, isError: result.isError === true, content: result.content };
+    }
+    return { client, call, pid: transport.pid as number, close: () => client.close() };
+  }
+
+  /** `done` resolves when the command has ended; `output` grows meanwhile. */
+  function startCli(
+    args: string[],
+    { stdin = undefined as string | Buffer | undefined, env: more = {}, dist = options.dist ?? DIST } = {},
+  ) {
+    const child = spawn(process.execPath, [join(dist, 'comet.cjs'), ...args], {
+      cwd,
+      env: { ...env, ...more },
+      stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    });
+    const output = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr'] as const) {
+      child[name]?.setEncoding('utf8').on('data', (text) => {
+        output[name] += text;
+      });
+    }
+    child.stdin?.on('error', () => {}).end(stdin);
+    const done = once(child, 'close').then(([code]) => ({ code, ...output, json: () => JSON.parse(output.stdout) }));
+    return { child, output, done };
+  }
+
+  const cli = (...args: Parameters<typeof startCli>) => startCli(...args).done;
+
+  /** Also quits a browser that the bridge started. */
+  async function close() {
+    await Promise.all(clients.map((client) => client.close()));
+    configure();
+    if (!env.COMET_CDP_URL) await cli(['session', 'stop', '--force']);
+    await cli(['daemon', 'stop']);
+    await removeFolder(folder);
+  }
+
+  configure();
+  return { folder, home, cwd, env, configure, mcp, cli, startCli, close };
+}
