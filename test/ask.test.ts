@@ -101,7 +101,8 @@ test('a long answer comes in pages that add up to all of it', async () => {
   rig.site.script('long', { answer, sources: [] });
   let { text } = await ask('A long one');
   let whole = '';
-  for (let more; (more = /\n\n\[Characters .* cursor: "(.+)"\]/.exec(text)); ) {
+  const findMore = () => /\n\n\[Characters .* cursor: "(.+)"\]/.exec(text);
+  for (let more = findMore(); more; more = findMore()) {
     assert.ok(text.length < 21_000);
     whole += text.slice(0, more.index);
     text = (await poll({ cursor: more[1] })).text.replace('Status: COMPLETED\n\n', '');
@@ -116,7 +117,7 @@ test('a short timeout says WORKING, and poll waits for the end', async () => {
   const first = await ask('A slow one', { timeout: 1 });
   assert.match(
     first.text,
-    /^Task in progress\nStatus: WORKING\n.*\nCurrent: .+\nBrowsing: .+\nSteps:[^]*comet_poll.*comet_stop/,
+    /^Task in progress\nStatus: WORKING\n.*\nCurrent: .+\nBrowsing: .+\nSteps:[\s\S]*comet_poll.*comet_stop/,
   );
   assert.equal(first.isError, false);
   await pollFor(/^Status: WORKING\n.*\nCurrent: Reading\n.*\nSteps:\n {2}- Searching the web\n {2}- Reading\n/);
@@ -227,7 +228,7 @@ test('the user’s tabs, the side panel and the front tab are left as they were'
   const connected = await rig.agent.call('comet_connect', { clean: true });
   assert.match(
     connected.text,
-    new RegExp(`^Browser already running: .+ \\d+\\.[^]*Connected to Perplexity as ${rig.name}$`),
+    new RegExp(`^Browser already running: .+ \\d+\\.[sS]*Connected to Perplexity as ${rig.name}$`),
   );
   rig.site.script('mine', { answer: 'In my own tab.' });
   assertAnswer(await ask('This is mine'), 'In my own tab.');

@@ -59,11 +59,29 @@ export class Connection {
   }
 
   #newSession(sessionId: string | undefined): Session {
-    return new Session((method, params) => {
+    const write = (method: string, params: unknown): number => {
       const id = ++this.#lastId;
       this.socket.send(JSON.stringify({ id, method, params, sessionId }));
       return id;
+    };
+    const session: Session = new Session(write, (childId) => this.#newChild(session, childId));
+    return session;
+  }
+
+  #newChild(parent: Session, sessionId: string): Session {
+    const child = this.#newSession(sessionId);
+    const gone = (): void => child.close(new CometError('FRAME_GONE', 'The frame is gone. Read the page again.'));
+    const orphaned = (): void => child.close(parent.closed.reason);
+    const off = parent.on('Target.detachedFromTarget', (event) => event.sessionId === sessionId && gone());
+    child.on('Inspector.targetCrashed', gone);
+    parent.closed.addEventListener('abort', orphaned);
+    child.closed.addEventListener('abort', () => {
+      off();
+      parent.closed.removeEventListener('abort', orphaned);
+      this.#sessions.delete(sessionId);
     });
+    this.#sessions.set(sessionId, child);
+    return child;
   }
 
   #end(sessionId: string, reason: CometError): void {

@@ -34,8 +34,11 @@ export class Session {
   /** Aborts, with a CometError as its reason, once the target or the connection is gone. */
   readonly closed: AbortSignal = this.#closing.signal;
 
-  /** `write` sends a call and returns its id. */
-  constructor(private readonly write: (method: Method, params: unknown) => number) {
+  /** `write` sends a call and returns its id. `child` gives the session of a target that this one has attached. */
+  constructor(
+    private readonly write: (method: Method, params: unknown) => number,
+    readonly child: (sessionId: string) => Session,
+  ) {
     setMaxListeners(0, this.closed);
   }
 

@@ -1,10 +1,11 @@
 import { CometError, ignore } from '../base/errors.ts';
 import { Changes, type Falsy } from '../base/wait.ts';
 import type { Session } from '../cdp/session.ts';
+import { Frames } from './frames.ts';
 import { Input } from './input.ts';
 import { Traffic } from './traffic.ts';
 import { WATCH } from './watch-script.ts';
-import { lostItsDocument, World } from './world.ts';
+import { lostItsDocument, type World } from './world.ts';
 
 const NAVIGATION_TIMEOUT_MS = 30_000;
 /** Focus, layout and the values of fields change without a mutation. */
@@ -15,27 +16,15 @@ export class Page {
   /** Fires on navigations and requests, and when the tab goes away. */
   readonly changes = new Changes();
   readonly traffic: Traffic = new Traffic(this.changes);
-  readonly world: World;
+  readonly frames: Frames;
   readonly input: Input;
   readonly closed: AbortSignal;
-  url = '';
-  /** Differs for each document that the tab loads. */
-  documentId = '';
 
   /** `listen` gets the page before its first event can come. */
   static async attach(session: Session, id: string, listen?: (page: Page) => void): Promise<Page> {
     const page = new Page(session, id);
     listen?.(page);
-    const [{ frameTree }] = await Promise.all([
-      session.send('Page.getFrameTree'),
-      session.send('Page.enable'),
-      session.send('Network.enable'),
-      // Without this a background tab gets no frames, and loses clicks.
-      session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
-    ]);
-    page.url ||= frameTree.frame.url + (frameTree.frame.urlFragment ?? '');
-    page.documentId ||= frameTree.frame.loaderId;
-    page.changes.notify();
+    await page.frames.follow(session, id);
     return page;
   }
 
@@ -44,20 +33,21 @@ export class Page {
     readonly id: string,
   ) {
     this.closed = session.closed;
-    this.world = new World(session, id);
+    this.frames = new Frames(session, id, this.changes, (each, frameId) => this.#prepare(each, frameId));
     this.input = new Input(session);
-    this.traffic.follow(session);
     this.closed.addEventListener('abort', () => this.changes.notify());
+  }
 
-    session.on('Page.frameNavigated', ({ frame }) => {
-      if (frame.parentId) return;
-      this.world.forget();
-      this.documentId = frame.loaderId;
-      this.#moved(frame.url + (frame.urlFragment ?? ''));
-    });
-    session.on('Page.navigatedWithinDocument', ({ frameId, url }) => {
-      if (frameId === id) this.#moved(url);
-    });
+  get url(): string {
+    return this.frames.main.url;
+  }
+
+  get documentId(): string {
+    return this.frames.main.documentId;
+  }
+
+  get world(): World {
+    return this.frames.main.world;
   }
 
   /** Resolves once the new document is there, which is before it has loaded. */
@@ -110,8 +100,12 @@ export class Page {
     });
   }
 
-  #moved(url: string): void {
-    this.url = url;
-    this.changes.notify();
+  #prepare(session: Session, frameId: string): Promise<unknown> {
+    this.traffic.follow(session, frameId);
+    return Promise.all([
+      session.send('Network.enable'),
+      // Without this a background tab gets no frames, and loses clicks.
+      session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
+    ]);
   }
 }

@@ -19,7 +19,10 @@ export class Traffic {
     return () => this.#listeners.delete(listener);
   }
 
-  follow(session: Session): void {
+  follow(session: Session, frameId: string): void {
+    // A frame from another site began to load in its parent's session, which never hears of the end.
+    for (const { type, sent } of this.open)
+      if (type === 'Document' && sent.frameId === frameId) this.#end(sent.requestId, 'finished');
     session.on('Network.requestWillBeSent', (sent) => {
       if (sent.redirectResponse && this.#open.has(sent.requestId)) return;
       const request = new Request(session, sent);

@@ -1,19 +1,32 @@
 import type { Protocol } from 'devtools-protocol';
 import { readAsset } from '../base/assets.ts';
-import { CometError, hasCode, messageOf } from '../base/errors.ts';
+import { CometError, hasCode, ignore, messageOf } from '../base/errors.ts';
 import type { Session } from '../cdp/session.ts';
 import type { Script } from './script.ts';
+
+/** An object in a page, usually an element. As an argument of a call in the same world, it arrives as that object. */
+export class Handle {
+  constructor(
+    readonly session: Session,
+    readonly objectId: string,
+  ) {}
+
+  /** Lets the page collect the object. */
+  release(): void {
+    this.session.send('Runtime.releaseObject', { objectId: this.objectId }).catch(ignore);
+  }
+}
 
 type Args<F> = F extends (...args: infer A) => unknown ? A : never;
 type Returned<F> = F extends (...args: never[]) => infer R ? Awaited<R> : never;
 
 const CALL = 'function (name, ...args) { return this[name](...args); }';
-const NEVER_RAN = /Cannot find context|Could not find object|No frame for given id/;
-const INTERRUPTED = /context was destroyed|target navigated|Promise was collected/;
+const NEVER_RAN = /Cannot find context|Could not find object|No frame for given id|same JavaScript world/;
+const INTERRUPTED = /context was destroyed|target navigated|Promise was collected|Session with given id/;
 
-/** Runs our scripts in an isolated world of one frame: they share the page's DOM and none of its globals. */
+/** Runs our scripts in an isolated world of one document: they share the page's DOM and none of its globals. */
 export class World {
-  /** The exports of each script in the present document. An object id, unlike a context id, is never reused. */
+  /** The exports of each script. An object id, unlike a context id, is never reused by a later document. */
   readonly #installed = new Map<string, Promise<string>>();
 
   constructor(
@@ -29,18 +42,23 @@ export class World {
     return (await this.#invoke(script.bundle, name, args, true)).value;
   }
 
-  /** Like `call`, for a function that returns an element: gives its object id. */
+  /** Like `call`, for a function that returns an element. */
   async handle<Api, K extends keyof Api & string>(
     script: Script<Api>,
     name: K,
     ...args: Args<Api[K]>
-  ): Promise<string | undefined> {
-    return (await this.#invoke(script.bundle, name, args, false)).objectId;
+  ): Promise<Handle | undefined> {
+    const { objectId } = await this.#invoke(script.bundle, name, args, false);
+    return objectId ? new Handle(this.session, objectId) : undefined;
   }
 
-  /** The frame has a new document. */
-  forget(): void {
-    this.#installed.clear();
+  /** A node that the browser has named, such as a closed shadow root. */
+  async adopt(backendNodeId: number): Promise<Handle> {
+    const { object } = await this.session.send('DOM.resolveNode', {
+      backendNodeId,
+      executionContextId: await this.#context(),
+    });
+    return new Handle(this.session, object.objectId ?? '');
   }
 
   async #invoke(
@@ -52,43 +70,54 @@ export class World {
   ): Promise<Protocol.Runtime.RemoteObject> {
     const installing = this.#installed.get(bundle) ?? this.#install(bundle);
     this.#installed.set(bundle, installing);
+    let objectId: string | undefined;
     try {
+      objectId = await installing;
       return unwrap(
         await this.session.send('Runtime.callFunctionOn', {
-          objectId: await installing,
+          objectId,
           functionDeclaration: CALL,
-          arguments: [name, ...args].map((value) => ({ value })),
+          arguments: [name, ...args].map((value) =>
+            value instanceof Handle ? { objectId: value.objectId } : { value },
+          ),
           returnByValue,
           awaitPromise: true,
         }),
       );
     } catch (error) {
-      const stale = NEVER_RAN.test(messageOf(error));
-      const failedToInstall = await installing.then(
-        () => false,
-        () => true,
-      );
-      if ((stale || failedToInstall) && this.#installed.get(bundle) === installing) this.#installed.delete(bundle);
+      // With a handle among the arguments, it may be the handle that is stale, and the script's state must stay.
+      const stale = NEVER_RAN.test(messageOf(error)) && !args.some((value) => value instanceof Handle);
+      if ((stale || !objectId) && this.#installed.get(bundle) === installing) this.#installed.delete(bundle);
       if (stale && triesLeft > 1) return this.#invoke(bundle, name, args, returnByValue, triesLeft - 1);
       throw error;
     }
   }
 
   async #install(bundle: string): Promise<string> {
-    const { frameId } = this;
-    const world = await this.session.send('Page.createIsolatedWorld', { frameId, worldName: 'comet-bridge' });
     const expression = readAsset(`${bundle}.page.js`);
-    const exports = await this.session.send('Runtime.evaluate', { contextId: world.executionContextId, expression });
-    return unwrap(exports).objectId ?? '';
+    return (
+      unwrap(await this.session.send('Runtime.evaluate', { contextId: await this.#context(), expression })).objectId ??
+      ''
+    );
+  }
+
+  /** The same name gives the same world for as long as the document lives. */
+  async #context(): Promise<number> {
+    const world = await this.session.send('Page.createIsolatedWorld', {
+      frameId: this.frameId,
+      worldName: 'comet-bridge',
+    });
+    return world.executionContextId;
   }
 }
 
-/** Whether a call failed only because its document went away. */
+/** Whether a call failed only because its document, or its frame, went away. */
 export function lostItsDocument(error: unknown): boolean {
+  if (hasCode(error, 'FRAME_GONE')) return true;
   return hasCode(error, 'BROWSER_REFUSED') && [NEVER_RAN, INTERRUPTED].some((cause) => cause.test(messageOf(error)));
 }
 
-function unwrap({ result, exceptionDetails }: Protocol.Runtime.EvaluateResponse): Protocol.Runtime.RemoteObject {
+export function unwrap({ result, exceptionDetails }: Protocol.Runtime.EvaluateResponse): Protocol.Runtime.RemoteObject {
   if (!exceptionDetails) return result;
   const description = exceptionDetails.exception?.description ?? exceptionDetails.text;
   throw new CometError('SCRIPT_FAILED', `A script failed in the page: ${description.split('\n    at ')[0]}`);

@@ -45,9 +45,9 @@ export async function attachFiles(tab: SitePage, paths: string[], signal: AbortS
   };
 
   try {
-    const objectId = await page.world.handle(CONTROLS, 'fileInput', site);
-    if (!objectId) throw siteChanged('The page has no input for files', 'selectors.fileInput');
-    await page.session.send('DOM.setFileInputFiles', { objectId, files: paths });
+    const input = await page.world.handle(CONTROLS, 'fileInput', site);
+    if (!input) throw siteChanged('The page has no input for files', 'selectors.fileInput');
+    await page.session.send('DOM.setFileInputFiles', { objectId: input.objectId, files: paths });
     if (!(await page.until(() => steps.length, START_TIMEOUT_MS, signal))) throw failed('the page started no upload');
     if (!(await page.until(isUploaded, UPLOAD_TIMEOUT_MS, signal))) throw failed('the upload did not finish');
   } finally {

@@ -1,0 +1,126 @@
+import type { Protocol } from 'devtools-protocol';
+import { ignore } from '../base/errors.ts';
+import type { Changes } from '../base/wait.ts';
+import type { Session } from '../cdp/session.ts';
+import { type Handle, World } from './world.ts';
+
+/** A frame of a tab. One from another site has a session of its own. */
+export class Frame {
+  world: World;
+  url = '';
+  /** Differs for each document that the frame loads. */
+  documentId = '';
+
+  constructor(
+    readonly id: string,
+    readonly parent: Frame | undefined,
+    session: Session,
+  ) {
+    this.world = new World(session, id);
+  }
+
+  get session(): Session {
+    return this.world.session;
+  }
+}
+
+/** All frames of a tab, in whichever process they run. */
+export class Frames {
+  readonly main: Frame;
+  readonly #frames = new Map<string, Frame>();
+
+  /** `prepare` is called for the tab's session and for that of each frame from another site. */
+  constructor(
+    session: Session,
+    id: string,
+    private readonly changes: Changes,
+    private readonly prepare: (session: Session, frameId: string) => Promise<unknown>,
+  ) {
+    this.main = new Frame(id, undefined, session);
+    this.#frames.set(id, this.main);
+  }
+
+  /** Parents come before their children. */
+  get all(): Frame[] {
+    return [...this.#frames.values()];
+  }
+
+  get(id: string): Frame | undefined {
+    return this.#frames.get(id);
+  }
+
+  /** The frame inside an `<iframe>` element of `parent`. */
+  async inside(parent: Frame, iframe: Handle): Promise<Frame | undefined> {
+    const { node } = await parent.session.send('DOM.describeNode', { objectId: iframe.objectId });
+    return this.#frames.get(node.frameId ?? '');
+  }
+
+  /** The `<iframe>` element that holds a frame, in its parent's world. */
+  async ownerOf({ id, parent }: Frame): Promise<Handle | undefined> {
+    const owner = await parent?.session.send('DOM.getFrameOwner', { frameId: id });
+    return owner && parent?.world.adopt(owner.backendNodeId);
+  }
+
+  async follow(session: Session, frameId: string): Promise<void> {
+    session.on('Page.frameAttached', (event) => this.#place(session, event.frameId, event.parentFrameId));
+    session.on('Page.frameNavigated', ({ frame }) => this.#update(session, frame));
+    session.on('Page.navigatedWithinDocument', (event) => {
+      const frame = this.#frames.get(event.frameId);
+      if (frame) frame.url = event.url;
+      this.changes.notify();
+    });
+    session.on('Page.frameDetached', (event) => {
+      // A frame that moves to another process is the same frame, with a new document.
+      this.#removeChildren(event.frameId);
+      if (event.reason !== 'swap') this.#frames.delete(event.frameId);
+      this.changes.notify();
+    });
+    session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
+      const child = session.child(sessionId);
+      this.#place(child, targetInfo.targetId, targetInfo.parentFrameId ?? frameId);
+      this.follow(child, targetInfo.targetId).catch(ignore);
+    });
+
+    const visit = ({ frame, childFrames = [] }: Protocol.Page.FrameTree): void => {
+      if (this.#frames.get(frame.id)?.documentId !== frame.loaderId) this.#update(session, frame);
+      childFrames.forEach(visit);
+    };
+    await Promise.all([
+      session.send('Page.enable'),
+      session.send('Page.getFrameTree').then(({ frameTree }) => visit(frameTree)),
+      this.prepare(session, frameId),
+      session.send('Target.setAutoAttach', {
+        autoAttach: true,
+        waitForDebuggerOnStart: false,
+        flatten: true,
+        filter: [{ type: 'iframe' }],
+      }),
+    ]);
+  }
+
+  #place(session: Session, id: string, parentId: string | undefined): Frame {
+    const frame = this.#frames.get(id) ?? new Frame(id, this.#frames.get(parentId ?? '') ?? this.main, session);
+    if (frame.session !== session) frame.world = new World(session, id);
+    this.#frames.set(id, frame);
+    return frame;
+  }
+
+  #update(
+    session: Session,
+    { id, parentId, url, urlFragment = '', loaderId, unreachableUrl }: Protocol.Page.Frame,
+  ): void {
+    const frame = this.#place(session, id, parentId);
+    if (frame.documentId) this.#removeChildren(id);
+    frame.world = new World(session, id);
+    frame.url = unreachableUrl ?? url + urlFragment;
+    frame.documentId = loaderId;
+    this.changes.notify();
+  }
+
+  #removeChildren(id: string): void {
+    for (const child of this.all.filter(({ parent }) => parent?.id === id)) {
+      this.#removeChildren(child.id);
+      this.#frames.delete(child.id);
+    }
+  }
+}
