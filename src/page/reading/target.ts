@@ -1,0 +1,103 @@
+import { CometError } from '../../base/errors.ts';
+
+export interface TextMatch {
+  text: string;
+  whole: boolean;
+}
+
+/** One part of a target. Each looks inside what the one before it found. */
+export type Step =
+  | { by: 'ref'; ref: number; role?: string; name?: TextMatch }
+  | { by: 'role'; role: string; name?: TextMatch }
+  | { by: 'label' | 'text' | 'testid'; match: TextMatch }
+  | { by: 'css' | 'xpath'; selector: string }
+  | { by: 'nth'; index: number };
+
+const QUOTED = String.raw`"(?:[^"\\]|\\[^])*"`;
+const STATES = String.raw`(?: \[[^\]]*\])?`;
+const PIECES = new RegExp(String.raw`${QUOTED}|(?<=[=(,]\s*)'[^']*'|(?<=^|\s)>>(?=\s|$)`, 'g');
+const NAME = new RegExp(`^(~?)(${QUOTED})$`);
+/** A line as the tree prints it; all but the role may be left out. */
+const TREE_LINE = new RegExp(
+  String.raw`^([a-zA-Z][\w-]*)(?:\s+(~?${QUOTED}))?(?: e(\d+))?${STATES}(?: = ${QUOTED})?(?: (?:options:|->) .*)?$`,
+);
+const FORMS = 'Use a ref (e12), a role and name (button "Save"), label=, text=, testid=, xpath= or CSS.';
+
+export function checkTarget(target: string): void {
+  parseTarget(target);
+}
+
+export function parseTarget(target: string): Step[] {
+  const steps = split(target).map((part) => parseStep(part.trim(), target));
+  if (steps[0]?.by === 'nth') throw invalidTarget(target, 'nth= picks from the matches before it, as in li >> nth=0');
+  return steps;
+}
+
+export function invalidTarget(target: string, cause: string): CometError {
+  return new CometError('INVALID_TARGET', `The target ${target.trim() || '""'} is not valid: ${cause}. ${FORMS}`);
+}
+
+function split(target: string): string[] {
+  const cuts = [...target.matchAll(PIECES)].filter(([piece]) => piece === '>>').map(({ index }) => index);
+  return [-2, ...cuts].map((cut, index) => target.slice(cut + 2, cuts[index]));
+}
+
+function parseStep(part: string, target: string): Step {
+  if (!part) throw invalidTarget(target, target.trim() ? 'a part of it is empty' : 'it is empty');
+
+  const ref = /^(?:@|ref=)?e(\d+)$/.exec(part)?.[1];
+  if (ref) return { by: 'ref', ref: Number(ref) };
+
+  const [, prefix, value = ''] = /^([a-z-]+)\s*=\s*(.*)$/s.exec(part) ?? [];
+  if (prefix) return parsePrefixed(prefix, value, target);
+  if (NAME.test(part)) return { by: 'text', match: parseMatch(part) };
+  if (/^\(*\.{0,2}\//.test(part)) return { by: 'xpath', selector: part };
+
+  const [, role, quoted, lineRef] = TREE_LINE.exec(part) ?? [];
+  // `form [name]` is CSS, not a role with its states.
+  if (role && (quoted || lineRef || role === part)) {
+    const named = { role: role.toLowerCase(), ...(quoted && { name: parseMatch(quoted) }) };
+    return lineRef ? { by: 'ref', ref: Number(lineRef), ...named } : { by: 'role', ...named };
+  }
+  return parseCss(part, target);
+}
+
+function parsePrefixed(prefix: string, value: string, target: string): Step {
+  if (!value) throw invalidTarget(target, `nothing follows ${prefix}=`);
+  switch (prefix) {
+    case 'label':
+    case 'text':
+    case 'testid':
+      return { by: prefix, match: parseMatch(value) };
+    case 'xpath':
+      return { by: 'xpath', selector: value };
+    case 'css':
+      return parseCss(value, target);
+    case 'nth':
+      if (/^-?\d+$/.test(value)) return { by: 'nth', index: Number(value) };
+      throw invalidTarget(target, 'nth= takes a number: 0 for the first match, -1 for the last');
+    default:
+      throw invalidTarget(target, `${prefix}= is unknown`);
+  }
+}
+
+/** Only the browser knows all of CSS. This catches the usual slips before anything runs. */
+function parseCss(selector: string, target: string): Step {
+  const STRING_OR_ESCAPE = new RegExp(String.raw`\\.|${QUOTED}|'[^']*'`, 'g');
+  let bare = selector.replace(STRING_OR_ESCAPE, (piece) => (piece.startsWith('\\') ? '_' : '`'));
+  if (/["']/.test(bare)) throw invalidTarget(target, 'a quote is not closed');
+  for (let before = ''; before !== bare; ) {
+    before = bare;
+    bare = bare.replace(/\([^()[\]]*\)|\[[^()[\]]*\]/g, '');
+  }
+  if (/[()[\]]/.test(bare)) throw invalidTarget(target, 'its brackets do not pair up');
+  if (bare.includes('`')) throw invalidTarget(target, 'a name goes in double quotes, after one role');
+  if (bare.includes('>>')) throw invalidTarget(target, '>> needs a space on each side');
+  return { by: 'css', selector };
+}
+
+function parseMatch(value: string): TextMatch {
+  const [, tilde, quoted] = NAME.exec(value) ?? [];
+  const text = quoted ? quoted.slice(1, -1).replace(/\\(["\\n])/g, (_, char) => (char === 'n' ? ' ' : char)) : value;
+  return { text: text.replace(/\s+/g, ' ').trim(), whole: !tilde };
+}
