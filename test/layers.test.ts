@@ -1,0 +1,60 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { test } from 'node:test';
+import { ROOT } from '../scripts/command.ts';
+
+const CORE = ['cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps'];
+
+/** What each folder of src/ may import, besides itself and base/. A file's own row replaces its folder's. */
+const MAY_IMPORT = {
+  base: [],
+  link: ['../package.json'],
+  cdp: [],
+  browser: ['cdp'],
+  page: ['cdp'],
+  ownership: ['browser', 'page', 'type cdp'],
+  perplexity: ['page'],
+  steps: ['page', 'ownership'],
+  tools: [...CORE, 'link'],
+  daemon: [...CORE, 'link', 'tools', 'mcp/server.ts'],
+  cli: ['link', 'type tools'],
+  mcp: ['link'],
+  'mcp/server.ts': ['link', 'tools'],
+};
+
+/** The relative imports of a file, as paths below src/. */
+function importsOf(file: string) {
+  const source = readFileSync(join(ROOT, 'src', file), 'utf8');
+  const statements = source.matchAll(/\b(?:import|export)( type )?(?:[^;'()]*\bfrom)?[\s(]*'(\.[^']*)'/g);
+  return [...statements].map(([, typeOnly, path]) => ({ file, typeOnly, target: posix.join(file, '..', path) }));
+}
+
+function isAllowed({ file, typeOnly, target }) {
+  const [folder] = file.split('/');
+  const allowed = [folder, 'base', ...(MAY_IMPORT[file] ?? MAY_IMPORT[folder] ?? [])];
+  const [targetFolder] = target.split('/');
+  return [target, targetFolder, typeOnly && `type ${targetFolder}`].some((name) => allowed.includes(name));
+}
+
+test('the folders of src/ import only in the allowed directions', () => {
+  const files = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => file.replaceAll('\\', '/'));
+  const imports = files.flatMap(importsOf);
+  assert.ok(imports.length > files.length);
+  assert.deepEqual(
+    imports.filter((each) => !isAllowed(each)).map(({ file, target }) => `${file} imports ${target}`),
+    [],
+  );
+});
+
+test('only the daemon bundles the libraries that are slow to load', () => {
+  const heavyIn = (bundle: string) => {
+    const code = readFileSync(join(ROOT, 'dist', bundle), 'utf8');
+    return ['zod', 'ws', '@modelcontextprotocol'].filter((name) => code.includes(`node_modules/${name}/`));
+  };
+  assert.deepEqual(heavyIn('daemon.cjs'), ['zod', 'ws', '@modelcontextprotocol']);
+  assert.deepEqual(heavyIn('comet.cjs'), []);
+  assert.deepEqual(heavyIn('comet-mcp.cjs'), []);
+});
