@@ -29,7 +29,9 @@ export class Connection {
     socket.on('error', ignore); // 'close' follows
     socket.on('close', () => this.close());
     this.browser.on('Target.detachedFromTarget', ({ sessionId }) => {
-      const closed = new CometError('TAB_CLOSED', 'The tab was closed.');
+      const session = this.#sessions.get(sessionId);
+      if (session) session.isDetached = true;
+      const closed = new CometError('TAB_CLOSED', 'The tab was closed. Try again to get a new one.');
       setTimeout(() => this.#end(sessionId, closed), FAREWELL_MS).unref();
     });
   }

@@ -34,6 +34,9 @@ export class Session {
   /** Aborts, with a CometError as its reason, once the target or the connection is gone. */
   readonly closed: AbortSignal = this.#closing.signal;
 
+  /** The target is gone. `closed` follows, once it is clear whether the browser went with it. */
+  isDetached = false;
+
   /** `write` sends a call and returns its id. `child` gives the session of a target that this one has attached. */
   constructor(
     private readonly write: (method: Method, params: unknown) => number,
@@ -68,6 +71,7 @@ export class Session {
   }
 
   close(reason: CometError): void {
+    this.isDetached = true;
     this.#closing.abort(reason);
     for (const id of [...this.#pending.keys()]) this.#take(id)?.reject(reason);
     this.#events.removeAllListeners();

@@ -119,7 +119,7 @@ export class Ask {
   async #sendAndFollow(): Promise<Outcome> {
     const { chat, changes, prompt } = this;
     const { signal } = this.#stopping;
-    const tab = await chat.ready(this.#notes, signal);
+    const tab = await this.#idleTab(signal);
     await this.#prepare(tab, signal);
 
     const stopButton = await StopButton.beforeSubmit(tab);
@@ -155,11 +155,18 @@ export class Ask {
     return outcome;
   }
 
+  /** A page whose turn ended elsewhere, such as in the side panel, learns of that only by a reload. */
+  async #idleTab(signal: AbortSignal): Promise<SitePage> {
+    for (let tries = 0; tries < 2; tries++) {
+      const tab = await this.chat.ready(this.#notes, signal);
+      if (await tab.page.until(async () => (await tab.controls('stop')).length === 0, LAST_TURN_MS, signal)) return tab;
+      this.chat.finish(false, undefined);
+    }
+    throw new CometError('CHAT_BUSY', 'Perplexity is still answering in this thread. Wait for it, or use newChat.');
+  }
+
   async #prepare(tab: SitePage, signal: AbortSignal): Promise<void> {
     const { mode, model, attachments } = this.prompt;
-    if (!(await tab.page.until(async () => (await tab.controls('stop')).length === 0, LAST_TURN_MS, signal))) {
-      throw new CometError('CHAT_BUSY', 'Perplexity is still answering in this thread. Wait for it, or use newChat.');
-    }
     await selectMode(tab, mode, signal);
     if (model) await selectModel(tab, model, signal);
     if (attachments.length > 0) {

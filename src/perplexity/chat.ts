@@ -40,7 +40,7 @@ export class Chat {
   }
 
   get page(): Page | undefined {
-    return this.#tab?.page.closed.aborted ? undefined : this.#tab?.page;
+    return this.#tab?.page.session.isDetached ? undefined : this.#tab?.page;
   }
 
   /** A chat that takes over this one's tab. A page that nothing was asked in needs no reload. */

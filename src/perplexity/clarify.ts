@@ -66,8 +66,12 @@ async function optionsOf(tab: SitePage, { options }: Question, passed: Set<numbe
 }
 
 async function fillIn(tab: SitePage, { question, picks, ownWords }: Choice, options: Control[]): Promise<void> {
-  for (const option of options.filter((_, index) => picks.includes(index))) {
-    if (!option.checked) await tab.click(option);
+  for (const option of options.filter(({ checked }, index) => picks.includes(index) && !checked)) {
+    // A form that shows one question at a time may move on by itself.
+    const isTicked = async (): Promise<boolean> =>
+      (await tab.controls('questionOption')).find(({ id }) => id === option.id)?.checked ?? true;
+    if (!(await tab.activate(option, isTicked)))
+      throw siteChanged(`"${option.names[0]}" could not be ticked`, 'selectors.questionOption');
   }
   if (ownWords === undefined) return;
 

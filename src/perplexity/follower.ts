@@ -20,7 +20,7 @@ const STOP_TIMEOUT_MS = 10_000;
 const STOP_EFFECT_MS = 1000;
 
 const FROM_PAGE =
-  'The stream could not be read, so this answer was read from the page as a fallback. Formatting and citation numbers may differ.';
+  'The stream could not be read, so this answer was read from the page as a fallback. Formatting and citation numbers may differ, and sources may be missing.';
 
 /** `answer` is set where it came from the page. */
 export type Outcome = Exclude<Verdict, { kind: 'unreadable' }> & { answer?: Answer };

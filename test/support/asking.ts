@@ -34,7 +34,7 @@ export function setUpAsking() {
   });
   afterEach(async () => {
     await rig.agent.close();
-    const opened = (await rig.user.tabs()).filter(({ targetId }) => targetId !== firstTab);
+    const opened = (await rig.user.tabs().catch(() => [])).filter(({ targetId }) => targetId !== firstTab);
     await Promise.all(opened.map(({ targetId }) => rig.user.close(targetId).catch(() => {})));
     rig.site.reset();
     rig.bridge.configure();
@@ -72,5 +72,6 @@ export function assertFailure(reply, code: string) {
 }
 
 export function threadOf(reply): string {
+  assert.equal(reply.isError, false, reply.text);
   return /^Thread: (.+)$/m.exec(reply.text)?.[1] ?? assert.fail(`No thread in: ${reply.text}`);
 }

@@ -58,12 +58,13 @@ export function needOf(turn: Turn): Need | undefined {
 function questionsIn({ title, fields, timeout_seconds }: Loose): Need {
   const questions = [fields].flat().map((entry): Question => {
     const field = object(entry);
-    const options = [field.options].flat();
+    const choices = [field.options].flat();
+    const options = choices.filter((option) => !at(option, 'is_free_text_selection'));
     return {
       question: text(entry) || text(field.field_name ?? field.question_text ?? field.question),
       options: texts(options.map((option) => text(option) || at(option, 'title'))),
       multiple: field.allow_multichoice === true,
-      freeText: field.allow_free_text === true || options.some((option) => at(option, 'is_free_text_selection')),
+      freeText: field.allow_free_text === true || options.length < choices.length,
     };
   });
   return { kind: 'answers', title: text(title), questions, seconds: Number(timeout_seconds) || undefined };
