@@ -37,7 +37,10 @@ const pageScripts = await build({
   footer: { js: 'return script.default; })()' },
 });
 
-mkdirSync(dist, { recursive: true });
+const extension = join(root, 'src/browser/extension/unpacked');
+
+mkdirSync(join(dist, 'extension'), { recursive: true });
+for (const name of readdirSync(extension)) replace(join(dist, 'extension', name), readFileSync(join(extension, name)));
 for (const { path, contents } of [...programs.outputFiles, ...pageScripts.outputFiles]) replace(path, contents);
 replace(join(dist, 'catalog.json'), JSON.stringify(catalog()));
 replace(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences([programs.metafile, pageScripts.metafile]));

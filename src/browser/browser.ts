@@ -3,10 +3,16 @@ import type { Protocol } from 'devtools-protocol';
 import { CometError, hasCode, ignore } from '../base/errors.ts';
 import { Changes } from '../base/wait.ts';
 import { Connection } from '../cdp/connection.ts';
+import { Downloads } from './downloads.ts';
 import { guidOf, isLocal } from './endpoint.ts';
+import { Extension } from './extension/extension.ts';
+import { EXTENSION_PAGE } from './extension/files.ts';
+import { Front } from './front/front.ts';
+import { TabGroups } from './groups/tab-groups.ts';
 import type { Host } from './host.ts';
 import { COMET, isCometUrl } from './products.ts';
-import { toWindowsPath } from './wsl.ts';
+import type { BrowserSettings } from './settings.ts';
+import { toLinuxPath, toWindowsPath } from './wsl.ts';
 
 export type TargetInfo = Protocol.Target.TargetInfo;
 
@@ -29,15 +35,24 @@ export type Origin = Partial<Pick<BrowserInfo, 'name' | 'profile' | 'startedByBr
 
 const TAB_TIMEOUT_MS = 10_000;
 
-/** One live connection to a browser, and the list of its targets. It attaches to none of them. */
+/** One live connection to a browser, and the list of its targets. It attaches to no tab. */
 export class Browser {
   readonly closed: AbortSignal;
+  readonly groups: TabGroups;
+  readonly front: Front;
+  readonly downloads: Downloads;
   readonly targetsChanged: Changes = new Changes();
   readonly #targets = new Map<string, TargetInfo>();
   readonly targets: ReadonlyMap<string, TargetInfo> = this.#targets;
   readonly #closingTabs = new Map<string, Promise<void>>();
 
-  static async open(socketUrl: string, host: Host, origin: Origin, timeoutMs?: number): Promise<Browser> {
+  static async open(
+    socketUrl: string,
+    settings: BrowserSettings,
+    host: Host,
+    origin: Origin,
+    timeoutMs?: number,
+  ): Promise<Browser> {
     const connection = await Connection.open(socketUrl, timeoutMs);
     try {
       const { product, userAgent } = await connection.browser.send('Browser.getVersion');
@@ -52,7 +67,8 @@ export class Browser {
         headless: userAgent.includes('Headless'),
         pid: isLocal(url) ? await pidOf(connection) : undefined,
       };
-      const browser = new Browser(connection, info, host.platform === 'wsl' && userAgent.includes('Windows'));
+      const needsWindowsPaths = host.platform === 'wsl' && userAgent.includes('Windows');
+      const browser = new Browser(connection, info, needsWindowsPaths, settings);
       // The browser reports the targets that exist before it answers.
       await connection.browser.send('Target.setDiscoverTargets', { discover: true });
       if ([...browser.targets.values()].some((target) => isCometUrl(target.url))) info.name = COMET;
@@ -67,6 +83,7 @@ export class Browser {
     readonly connection: Connection,
     readonly info: BrowserInfo,
     private readonly needsWindowsPaths: boolean,
+    settings: BrowserSettings,
   ) {
     const update = ({ targetInfo }: { targetInfo: TargetInfo }): void => {
       this.#targets.set(targetInfo.targetId, targetInfo);
@@ -81,11 +98,17 @@ export class Browser {
       this.#targets.delete(targetId);
       this.targetsChanged.notify();
     });
+    const extension = new Extension(this, settings);
+    this.groups = new TabGroups(extension);
+    this.front = new Front(connection.browser, this.targets, extension);
+    this.downloads = new Downloads(connection.browser, this.targets, needsWindowsPaths ? toLinuxPath : String);
   }
 
   /** A page with a subtype is being prerendered, and is no tab yet. */
   tabs(): TargetInfo[] {
-    return [...this.#targets.values()].filter(({ type, subtype }) => type === 'page' && !subtype);
+    return [...this.#targets.values()].filter(
+      ({ type, subtype, url }) => type === 'page' && !subtype && url !== EXTENSION_PAGE,
+    );
   }
 
   /** Opens a background tab, in a new window if there is none. */

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { ignore, messageOf } from '../base/errors.ts';
 import { pollUntil } from '../base/wait.ts';
 import { Browser } from './browser.ts';
+import { unpackExtension } from './extension/files.ts';
 import { noDebugPort, outOfReachFromWsl, startFailed } from './failures.ts';
 import { Locator } from './locator.ts';
 import type { Plan } from './plan.ts';
@@ -55,7 +56,7 @@ export class Launch {
     const { install, settings, host, folder } = this.plan;
     mkdirSync(folder ?? settings.home, { recursive: true, mode: 0o700 });
     if (folder && install.name === COMET) skipOnboarding(folder);
-    const args = this.plan.args(this.port);
+    const args = this.plan.args(this.port, this.#extensionFolder());
     const output = openSync(this.#logPath, 'w', 0o600);
     try {
       const child = spawn(install.path, args, { detached: true, stdio: ['ignore', output, output], env: host.env });
@@ -66,6 +67,15 @@ export class Launch {
       throw startFailed(this.plan, `could not be run (${messageOf(error)})`, this.#logPath);
     } finally {
       closeSync(output);
+    }
+  }
+
+  /** The browser starts without the extension rather than not at all. */
+  #extensionFolder(): string | undefined {
+    try {
+      return unpackExtension(this.plan.settings);
+    } catch {
+      return undefined;
     }
   }
 
@@ -94,7 +104,9 @@ export class Launch {
     const { plan } = this;
     const origin = { name: plan.install.name, profile: plan.profile };
     updateRecord(plan.settings.home, { started: { socketUrl, ...origin } });
-    const browser = await Browser.open(socketUrl, plan.host, { ...origin, startedByBridge: true }).catch(ignore);
+    const browser = await Browser.open(socketUrl, plan.settings, plan.host, { ...origin, startedByBridge: true }).catch(
+      ignore,
+    );
     if (browser) return browser;
     if (plan.crossesToWindows) throw outOfReachFromWsl(plan, this.port);
     throw startFailed(plan, 'opened its debug port, but did not answer on it', this.#logPath);

@@ -135,7 +135,9 @@ export class Locator {
   }
 
   #open(socketUrl: string, owners: RunningProgram[], timeoutMs?: number): Promise<Browser | undefined> {
-    return Browser.open(socketUrl, this.host, this.#originOf(socketUrl, owners), timeoutMs).catch(ignore);
+    return Browser.open(socketUrl, this.settings, this.host, this.#originOf(socketUrl, owners), timeoutMs).catch(
+      ignore,
+    );
   }
 
   #originOf(socketUrl: string, owners: RunningProgram[]): Origin {

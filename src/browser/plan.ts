@@ -36,7 +36,7 @@ export class Plan {
     return crossesToWindows(this.host, this.install.path);
   }
 
-  args(port: number): string[] {
+  args(port: number, extension?: string): string[] {
     const { browserArgs } = this.settings;
     const reserved = browserArgs.find((arg) => RESERVED_FLAG.test(arg));
     if (reserved) {
@@ -53,6 +53,8 @@ export class Plan {
       ...(this.folder ? [`--user-data-dir=${this.#asSeen(this.folder)}`] : []),
       ...(this.headless ? ['--headless=new'] : []),
       ...(this.host.isRoot && !this.crossesToWindows ? ['--no-sandbox'] : []),
+      // For a browser that cannot load it later. The flag is a list, so a comma would split the path.
+      ...(extension && !extension.includes(',') ? [`--load-extension=${this.#asSeen(extension)}`] : []),
       ...browserArgs,
     ];
   }

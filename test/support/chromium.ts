@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -34,6 +34,7 @@ export async function startChromium(options: { urls?: string[]; args?: string[];
   const host = currentHost();
   const folder = mkdtempSync(join(tmpdir(), 'chromium-'));
   const { urls = ['about:blank'], args = [], profile = join(folder, 'profile') } = options;
+  const downloads = keepDownloadsIn(profile);
   const logPath = join(folder, 'log');
   const output = openSync(logPath, 'w');
   const child = spawn(
@@ -80,9 +81,21 @@ export async function startChromium(options: { urls?: string[]; args?: string[];
     wsUrl,
     pid: child.pid as number,
     profile,
+    downloads,
     kill,
     close,
   };
+}
+
+/** Makes a profile download into a folder of its own, away from a developer's. Gives that folder. */
+export function keepDownloadsIn(profile: string) {
+  const downloads = join(profile, 'Downloads');
+  const path = join(profile, 'Default', 'Preferences');
+  for (const folder of [downloads, join(path, '..')]) mkdirSync(folder, { recursive: true });
+  const preferences = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {};
+  preferences.download = { ...preferences.download, default_directory: downloads };
+  writeFileSync(path, JSON.stringify(preferences));
+  return downloads;
 }
 
 /** Waits for a browser's child processes first: they outlive it a little, and would make the folder again. */

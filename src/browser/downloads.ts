@@ -1,0 +1,62 @@
+import type { Protocol } from 'devtools-protocol';
+import { log } from '../base/log.ts';
+import type { Session } from '../cdp/session.ts';
+import { Download } from './download.ts';
+
+export type { Download };
+
+const STATES = { inProgress: 'running', completed: 'done', canceled: 'cancelled' } as const;
+
+/** Watches every download, the user's too. Where files go is set for the whole browser, so that is left alone. */
+export class Downloads {
+  readonly #listeners = new Set<(download: Download) => void>();
+  readonly #running = new Map<string, Download>();
+  #watching = false;
+
+  constructor(
+    private readonly session: Session,
+    private readonly targets: ReadonlyMap<string, Protocol.Target.TargetInfo>,
+    private readonly toLocalPath: (path: string) => string,
+  ) {}
+
+  /** Returns the function that removes the listener. */
+  onStart(listener: (download: Download) => void): () => void {
+    if (!this.#watching) this.#watch();
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  #watch(): void {
+    const { session } = this;
+    this.#watching = true;
+    session.on('Browser.downloadWillBegin', (event) => this.#begin(event));
+    session.on('Browser.downloadProgress', (event) => this.#progress(event));
+    session.closed.addEventListener('abort', () => {
+      for (const download of this.#running.values()) download.update({ state: 'cancelled' });
+    });
+    session
+      .send('Browser.setDownloadBehavior', { behavior: 'default', eventsEnabled: true })
+      .catch((error) => log('Downloads cannot be watched', error));
+  }
+
+  #begin(event: Protocol.Browser.DownloadWillBeginEvent): void {
+    const download = new Download(this.session, event, this.targets.get(event.frameId)?.openerId);
+    this.#running.set(event.guid, download);
+    for (const listener of [...this.#listeners]) listener(download);
+  }
+
+  #progress({ guid, state, receivedBytes, filePath }: Protocol.Browser.DownloadProgressEvent): void {
+    const download = this.#running.get(guid);
+    if (state !== 'inProgress') this.#running.delete(guid);
+    download?.update({ state: STATES[state], receivedBytes, path: filePath && this.#localPath(filePath) });
+  }
+
+  #localPath(path: string): string {
+    try {
+      return this.toLocalPath(path);
+    } catch {
+      // Download.file says that it is out of reach.
+      return path;
+    }
+  }
+}
