@@ -50,7 +50,7 @@ export class Rig {
     browser: string,
     readonly site: StandIn,
   ) {
-    // Node's own variables would skew timings: NODE_EXTRA_CA_CERTS alone can triple its start.
+    // Node's own variables would skew timings: NODE_EXTRA_CA_CERTS alone can double the time that it takes to start.
     const inherited = Object.entries(process.env).filter(([name]) => !/^(COMET|NODE)_/.test(name));
     // A browser writes to these, whatever its profile.
     const redirected = ['TMPDIR', 'XDG_CONFIG_HOME', 'XDG_CACHE_HOME', 'XDG_DATA_HOME'].map((name) => [

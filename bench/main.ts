@@ -1,0 +1,49 @@
+// npm run bench -- [names of suites]
+import { readdirSync } from 'node:fs';
+import { availableParallelism, cpus, loadavg } from 'node:os';
+import { basename } from 'node:path';
+import { interruptibly, runCommand } from '../scripts/command.ts';
+import { withRig } from '../scripts/rig/rig.ts';
+import { useOwnDisplay } from '../scripts/setup/display.ts';
+import { provideBrowser } from '../scripts/setup/provide.ts';
+import { startBrowser } from './browser.ts';
+import type { Row, Suite } from './measure.ts';
+import { missesGoal, table } from './table.ts';
+
+const SUITES = new URL('suites/', import.meta.url);
+
+function chooseSuites(wanted: string[]): string[] {
+  const known = readdirSync(SUITES).flatMap((file) => (file.endsWith('.ts') ? basename(file, '.ts') : []));
+  const unknown = wanted.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`There is no suite "${unknown}". There are: ${known.join(', ')}.`);
+  return wanted.length > 0 ? wanted : known;
+}
+
+async function describeMachine(browser: string): Promise<string> {
+  const load = loadavg()[0]?.toFixed(1);
+  const { name, version } = await withRig(browser, startBrowser);
+  const hardware = `${cpus()[0]?.model}, ${availableParallelism()} cores, load ${load}`;
+  return `${hardware}; ${process.platform}, Node ${process.versions.node}, ${name} ${version}`;
+}
+
+async function measure(suites: string[], browser: string): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const name of suites) {
+    console.error(`Measuring ${name}…`);
+    const suite: Suite = (await import(new URL(`${name}.ts`, SUITES).href)).default;
+    rows.push(...(await withRig(browser, suite)));
+  }
+  return rows;
+}
+
+await runCommand(async () => {
+  const suites = chooseSuites(process.argv.slice(2));
+  const browser = await provideBrowser({ window: true });
+  await interruptibly(async () => {
+    await useOwnDisplay();
+    const machine = await describeMachine(browser);
+    const rows = await measure(suites, browser);
+    const missed = rows.filter(missesGoal).length;
+    console.log(`\n${machine}\n\n${table(rows)}\n\n${missed === 0 ? 'Every goal is met.' : `Goals missed: ${missed}`}`);
+  });
+});

@@ -1,0 +1,31 @@
+import type { Rig } from '../scripts/rig/rig.ts';
+
+/** The default export of each file in suites/. It gets a new rig, and throws if a result is wrong. */
+export type Suite = (rig: Rig) => Promise<Row[]>;
+
+export interface Row {
+  name: string;
+  samples: number[];
+  unit: 'ms' | '×';
+  /** The most that the median may be. */
+  goal?: number;
+}
+
+const WARM_UPS = 3;
+const SAMPLES = 30;
+
+/** Runs `once` again and again, one run at a time, and drops the first few. */
+export async function sample<T>(once: (round: number) => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  for (let round = 0; round < WARM_UPS + SAMPLES; round++) results.push(await once(round));
+  return results.slice(WARM_UPS);
+}
+
+/** In milliseconds, on the clock that the stand-in uses. */
+export function now(): number {
+  return toMs(process.hrtime.bigint());
+}
+
+export function toMs(nanoseconds: bigint): number {
+  return Number(nanoseconds) / 1e6;
+}
