@@ -1,17 +1,26 @@
 import { createHash } from 'node:crypto';
-import { CometError, ignore } from '../base/errors.ts';
+import { CometError, hasCode, ignore } from '../base/errors.ts';
+import { pollUntil } from '../base/wait.ts';
 import type { Browser } from '../browser/browser.ts';
-import type { Session } from '../cdp/session.ts';
+import type { Result, Session } from '../cdp/session.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Every tab of an agent starts here, so even a short history is unlike that of any of the user's. */
 export const FIRST_URL = 'about:blank#comet-bridge';
 const TRAIL_LENGTH = 4;
 const RESTORE_MS = 20_000;
+const COMMIT_MS = 5000;
+
+type History = Result<'Page.getNavigationHistory'>;
 
 /** The last entries of a tab's history. They are hashed, since a URL can hold a secret. */
 export async function trailOf(session: Session): Promise<string[]> {
-  const { entries, currentIndex } = await session.send('Page.getNavigationHistory');
+  const read = (): Promise<History> => session.send('Page.getNavigationHistory');
+  // The browser refuses while a tab changes documents, and sends no event when that is over.
+  const unlessRefused = (error: unknown): undefined => {
+    if (!hasCode(error, 'BROWSER_REFUSED')) throw error;
+  };
+  const { entries, currentIndex } = (await pollUntil(() => read().catch(unlessRefused), COMMIT_MS)) ?? (await read());
   return entries
     .slice(0, currentIndex + 1)
     .slice(-TRAIL_LENGTH)
