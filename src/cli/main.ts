@@ -1,23 +1,26 @@
 import { CommanderError } from 'commander';
 import { readAsset } from '../base/assets.ts';
-import { EXIT_CODES, hasCode, toCometError } from '../base/errors.ts';
+import { CometError, EXIT_CODES, hasCode, toCometError } from '../base/errors.ts';
 import { printFailure } from './output.ts';
-import { buildProgram } from './program.ts';
+import { buildProgram, markText } from './program.ts';
+import type { GlobalOptions } from './run-call.ts';
 
 async function main(argv: string[]): Promise<void> {
-  const wantsJson =
-    argv.includes('--json') || argv.includes('--format=json') || argv[argv.indexOf('--format') + 1] === 'json';
+  const program = buildProgram(JSON.parse(readAsset('catalog.json')));
   try {
-    await buildProgram(JSON.parse(readAsset('catalog.json'))).parseAsync(argv, { from: 'user' });
+    await program.parseAsync(markText(argv), { from: 'user' });
   } catch (cause) {
-    const isUsage = cause instanceof CommanderError;
-    if (isUsage && cause.exitCode === 0) return;
-    const error = isUsage
-      ? ({ code: 'INVALID_INPUT', message: cause.message.replace(/^error: /, '') } as const)
-      : toCometError(cause);
-    if (!hasCode(cause, 'commander.help')) printFailure(error, wantsJson);
+    if (cause instanceof CommanderError && cause.exitCode === 0) return;
+    const error = cause instanceof CommanderError ? usageError(cause) : toCometError(cause);
+    const { json, format } = program.opts<GlobalOptions>();
+    if (!hasCode(cause, 'commander.help')) printFailure(error, json === true || format === 'json');
     process.exitCode = EXIT_CODES[error.code];
   }
+}
+
+function usageError({ code, message }: CommanderError): CometError {
+  const ifText = code === 'commander.unknownOption' ? ' If it is part of your text, put -- before the text.' : '';
+  return new CometError('INVALID_INPUT', `${message.replace(/^error: /, '')}\nSee --help.${ifText}`);
 }
 
 void main(process.argv.slice(2));

@@ -7,6 +7,20 @@ import { type GlobalOptions, runCall } from './run-call.ts';
 
 const GROUPS: Record<string, string> = { session: 'Start, show or quit the browser', daemon: 'Show or end the daemon' };
 const IDENTITY_ARGUMENTS = ['agentId', 'taskThreadId'];
+const FOOTER = `
+Examples:
+  comet ask "Why is the sky blue?"
+  git diff | comet search "Review this change"
+  comet search --mode research --json "Heat pumps in cold climates"
+
+Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 refused by identity or ownership`;
+/** No argument can hold it. */
+const TEXT_MARK = '\0';
+
+/** "- milk" and "-V means what?" are text, since no flag has a space in its name. The mark tells the parser so. */
+export function markText(argv: string[]): string[] {
+  return argv.map((word) => (/^-[^=\s]*\s/.test(word) ? TEXT_MARK + word : word));
+}
 
 /** Every command but `call` derives from a tool's declaration. */
 export function buildProgram(catalog: CatalogEntry[]): Commander {
@@ -18,7 +32,8 @@ export function buildProgram(catalog: CatalogEntry[]): Commander {
     .option('--agent <id>', 'act as this agent (COMET_AGENT_ID)')
     .option('--thread <id>', "the agent's task thread (COMET_TASK_THREAD_ID)")
     .option('--profile <name>', 'use a second browser profile, with its own daemon')
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .addHelpText('after', FOOTER)
     .configureOutput({ outputError: () => {} })
     .exitOverride();
 
@@ -26,7 +41,7 @@ export function buildProgram(catalog: CatalogEntry[]): Commander {
   program
     .command('call')
     .description('Call any tool, with its arguments as JSON')
-    .argument('<tool>')
+    .argument('<tool>', catalog.map(({ name }) => name).join(', '))
     .argument('[json]', 'an object, or - to read it from stdin', '{}')
     .action(async (tool: string, json: string) => {
       const text = json === '-' ? await (await import('./stdin.ts')).readStdin('required') : json;
@@ -58,6 +73,7 @@ function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void
       option: optionFor(spec.flags?.[name] ?? name, field, name in (spec.defaults ?? {})),
     }));
   for (const { option } of flags) command.addOption(option);
+  if (spec.stdin) command.addHelpText('after', `\nPiped text is the ${spec.stdin.join(', or else the ')}.`);
 
   command.action(async () => {
     const given: [string, unknown][] = [
@@ -66,7 +82,7 @@ function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void
     ];
     const args = {
       ...spec.defaults,
-      ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
+      ...Object.fromEntries(given.flatMap(([name, value]) => (value === undefined ? [] : [[name, unmark(value)]]))),
       ...spec.fixed,
     };
     if (spec.stdin) await (await import('./stdin.ts')).addStdin(args, spec.stdin);
@@ -92,6 +108,11 @@ function joinWords(value: unknown, field: Schema | undefined): unknown {
   if (!Array.isArray(value)) return value;
   if (value.length === 0) return undefined;
   return field?.type === 'array' ? value : value.join(' ');
+}
+
+function unmark(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(unmark);
+  return typeof value === 'string' ? value.replaceAll(TEXT_MARK, '') : value;
 }
 
 function parseArguments(json: string): Record<string, unknown> {

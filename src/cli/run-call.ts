@@ -4,6 +4,7 @@ import { daemonLost, findDaemon, openLink } from '../link/client.ts';
 import { openHome } from '../link/home.ts';
 import { type Call, type CallEvent, type Progress, type Reply, readLines, writeLine } from '../link/protocol.ts';
 import type { Command } from '../tools/tool.ts';
+import type { SendAnswers } from './interview.ts';
 import { printReply } from './output.ts';
 
 export type GlobalOptions = { json?: boolean; format?: string; agent?: string; thread?: string; profile?: string };
@@ -32,21 +33,23 @@ export async function runCall(
   };
 
   const socket = await (withoutDaemon ? findDaemon('cli', env) : openLink('cli', env));
-  const view = live ? new (await import('./progress-view.ts')).ProgressView(process.stderr) : undefined;
+  const sendAnswers: SendAnswers = async (task_id, answers) =>
+    exchange(await openLink('cli', env), { tool: 'comet_poll', args: { task_id, answers }, json: false, live: false });
+  const view = live ? (await import('./live.ts')).goLive(sendAnswers) : undefined;
   const reply = socket
-    ? await exchange(socket, { tool, args, json, live }, (progress) => view?.show(progress)).finally(() => view?.end())
+    ? await exchange(socket, { tool, args, json, live }, view?.show).finally(view?.end)
     : { text: '', ...withoutDaemon, warnings: [] };
   printReply(reply, json, reply.images ? openHome(env) : '');
   process.exitCode = reply.error ? EXIT_CODES[reply.error.code] : 0;
 }
 
 /** Resolves when the daemon has replied and hung up, so that after `daemon stop` it is truly gone. */
-function exchange(socket: Socket, call: Call, onProgress: (progress: Progress) => void): Promise<Reply> {
+function exchange(socket: Socket, call: Call, onProgress?: (progress: Progress) => void): Promise<Reply> {
   return new Promise((resolve, reject) => {
     let reply: Reply | undefined;
     readLines(socket, (line) => {
       const event: CallEvent = JSON.parse(line);
-      if ('progress' in event) return onProgress(event.progress);
+      if ('progress' in event) return onProgress?.(event.progress);
       reply = event.reply;
       if (!call.tool.endsWith('daemon_stop') || reply.error) socket.destroy();
     });

@@ -4,6 +4,10 @@ import type { ErrorCode } from '../base/errors.ts';
 
 export const VERSION: string = version;
 
+export function isNewer(other: string): boolean {
+  return other.localeCompare(VERSION, 'en', { numeric: true }) > 0;
+}
+
 /** A client's first line. After the daemon's greeting, an MCP front relays JSON-RPC and the CLI sends one `Call`. */
 export interface Hello {
   secret: string;
@@ -37,6 +41,14 @@ export interface Progress {
   draft?: string;
   /** What the user is needed for. */
   notice?: string;
+  form?: Form;
+}
+
+/** A task's clarifying questions, each worded with its options. */
+export interface Form {
+  taskId: string;
+  title: string;
+  questions: string[];
 }
 
 export interface Reply {

@@ -69,7 +69,7 @@ function progressFor(request: ServerContext['mcpReq']): { report(progress: Progr
   };
   const heartbeat = setInterval(send, HEARTBEAT_MS);
   const report = ({ current }: Progress): void => {
-    if (current === message) return;
+    if (!current || current === message) return;
     message = current;
     send();
   };

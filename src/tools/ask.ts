@@ -51,7 +51,7 @@ export const ask: Tool = defineTool({
     });
     return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
   },
-  word: (report, { pageSize }) => wordAsk(report, pageSize),
+  word: wordAsk,
 });
 
 function flatten(text: string): string {

@@ -30,14 +30,14 @@ export const poll: Tool = defineTool({
     if (!task) return { status: 'idle' };
 
     if (answers?.length) await task.answer(answers);
-    const report = await tasks.wait(task, timeout, context);
+    const report = await tasks.wait(task, timeout, context, Number(offset));
     const others = tasks.of(identity.owner).filter((other) => other !== task && other.isWorking);
     return { ...report, offset: Number(offset), alsoWorking: others.map((other) => other.id) };
   },
 
-  word(polled, { pageSize }) {
+  word(polled, delivery) {
     if (polled.status === 'idle') return { text: 'Status: IDLE' };
-    const { text, error } = wordPoll(polled, polled.offset, pageSize);
+    const { text, error } = wordPoll(polled, polled.offset, delivery);
     const others = polled.alsoWorking.length > 0 ? `\n\nYour other open tasks: ${polled.alsoWorking.join(', ')}` : '';
     return { text: text + others, error };
   },

@@ -17,12 +17,19 @@ export const shortcut: Tool = defineTool({
   description:
     "Run one of the account's Perplexity shortcuts, as comet_ask would a prompt. Without a name, lists them.",
   input: {
-    name: z.string().optional(),
+    name: z.string().optional().describe('With or without its slash'),
     input: z.string().optional().describe('Text after the shortcut'),
     ...ASK_ARGUMENTS,
   },
   needs: 'identity',
-  commands: [{ name: 'shortcut', positional: ['name', 'input...'], ...WAITING_COMMAND }],
+  commands: [
+    {
+      name: 'shortcut',
+      summary: 'Run one of your Perplexity shortcuts, or list them',
+      positional: ['name', 'input...'],
+      ...WAITING_COMMAND,
+    },
+  ],
 
   async run(input, context): Promise<Listing | Report> {
     const { tasks, identity } = context;
@@ -45,8 +52,8 @@ export const shortcut: Tool = defineTool({
     return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
   },
 
-  word(data, { pageSize }) {
-    if ('status' in data) return wordAsk(data, pageSize);
+  word(data, delivery) {
+    if ('status' in data) return wordAsk(data, delivery);
     const lines = data.shortcuts.map(({ name, prompt }) => {
       const preview = prompt.replace(/\s+/g, ' ').trim();
       return `  /${name}${preview && `: ${preview.slice(0, PREVIEW_LENGTH)}${preview.length > PREVIEW_LENGTH ? '…' : ''}`}`;

@@ -3,7 +3,7 @@ import { notYours } from '../ownership/identity.ts';
 import type { Ask } from '../perplexity/ask.ts';
 import type { Perplexity } from '../perplexity/perplexity.ts';
 import type { Report } from '../perplexity/report.ts';
-import { describeNeed } from './report-text.ts';
+import { describeNeed, isLastPage, wordQuestions } from './report-text.ts';
 import type { Delivery } from './tool.ts';
 
 /** An answer lives in the daemon's memory, which therefore stays this long for one that nobody has fetched. */
@@ -54,8 +54,8 @@ export class Tasks {
     return ask;
   }
 
-  /** Waits for the end, or for something new that only the caller or the user can give. */
-  async wait(ask: Ask, timeoutMs: number, delivery: Delivery): Promise<Report> {
+  /** Waits for the end, or for something new that only the caller or the user can give. The reply begins at `from`. */
+  async wait(ask: Ask, timeoutMs: number, delivery: Delivery, from = 0): Promise<Report> {
     const handling = this.#handlingOf(ask);
     const hasNews = (): boolean => !delivery.showsProgress && !!ask.need && JSON.stringify(ask.need) !== handling.told;
     const stopProgress = sendProgress(ask, delivery);
@@ -72,8 +72,9 @@ export class Tasks {
     }
     if (delivery.wantsData) await ask.awaitRelated();
     handling.told = JSON.stringify(ask.need);
-    handling.fetched ||= !ask.isWorking;
-    return ask.report();
+    const report = ask.report();
+    handling.fetched ||= !ask.isWorking && isLastPage(report, from, delivery.pageSize);
+    return report;
   }
 
   async stop(ask: Ask): Promise<boolean> {
@@ -97,7 +98,9 @@ function sendProgress(ask: Ask, { onProgress }: Delivery): () => void {
     timer = undefined;
     const { steps, currentStep = '', browsingUrl, partialAnswer, waitingFor } = ask.report();
     const current = browsingUrl && !currentStep.includes(browsingUrl) ? `${currentStep} (${browsingUrl})` : currentStep;
-    const progress = { steps, current, draft: partialAnswer, notice: waitingFor && describeNeed(waitingFor, 'cli') };
+    const notice = waitingFor && describeNeed(waitingFor, 'cli');
+    const form = waitingFor?.kind === 'answers' ? { taskId: ask.id, ...wordQuestions(waitingFor) } : undefined;
+    const progress = { steps, current, draft: partialAnswer, notice, form };
     if (JSON.stringify(progress) !== last) onProgress?.(progress);
     last = JSON.stringify(progress);
   };
@@ -109,5 +112,7 @@ function sendProgress(ask: Ask, { onProgress }: Delivery): () => void {
   return () => {
     off();
     clearTimeout(timer);
+    // Else the steps of a quick answer would never be shown.
+    if (timer && last) send();
   };
 }
