@@ -6,13 +6,13 @@ export function looseName(name: string): string {
 }
 
 /**
- * Reads a value as people and models write it, ready for `schema`: names in any letter case, null for absent, numbers
- * and booleans in quotes, one item for a list. What it cannot place is left for the schema to refuse.
+ * Reads a value as people and models write it, ready for `schema`: names in any letter case, null or "" for
+ * absent, numbers and booleans in quotes, one item for a list. What it cannot place is left for the schema to refuse.
  */
 export function loosely(schema: z.core.$ZodType, value: unknown): unknown {
   if (value === null || value === undefined) return undefined;
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
-    return loosely(schema.unwrap(), value);
+    return value === '' ? undefined : loosely(schema.unwrap(), value);
   }
   if (schema instanceof z.ZodArray) return asList(value).map((item) => loosely(schema.element, item));
   if (schema instanceof z.ZodObject) return looseObject(schema, value);

@@ -2,7 +2,7 @@ import { CometError, failureText, toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { describeIssues, loosely } from '../base/loosely.ts';
 import { Browsers } from '../browser/browsers.ts';
-import type { Reply } from '../link/protocol.ts';
+import { isNewer, type Reply, VERSION } from '../link/protocol.ts';
 import { identify, requireFullIdentity } from '../ownership/identity.ts';
 import { Names } from '../ownership/names.ts';
 import { OwnedTabs } from '../ownership/owned-tabs.ts';
@@ -18,10 +18,13 @@ import type { Settings } from './settings.ts';
 
 export interface Caller {
   front: 'cli' | 'mcp';
+  version: string;
   cwd: string;
   env: Record<string, string>;
   defaultName(): string;
 }
+
+const OLDER_DAEMON = `The daemon is still version ${VERSION}. Yours takes over once its tasks have ended and their answers are fetched, or after \`comet daemon stop\`.`;
 
 /** Everything behind the fronts. Each call of a tool, from any of them, goes through `call`. */
 export class Bridge {
@@ -55,6 +58,7 @@ export class Bridge {
       if (tool.needs !== 'nothing') {
         this.settings.refresh();
         warnings.push(...this.settings.warningsFor(caller.env));
+        if (isNewer(caller.version)) warnings.push(OLDER_DAEMON);
       }
       const input = parseInput(tool, args, warnings);
       const data = await tool.run(input, this.#contextFor(tool, input, caller, delivery));

@@ -29,7 +29,11 @@ const configSchema = section({
   version: z.number().max(1, 'this file is for a newer Comet Bridge').optional(),
   cdpUrl: z.url({ protocol: /^(http|ws)s?$/, error: 'expected a URL that begins with http:// or ws://' }).optional(),
   port: port.optional(),
-  path: z.string().optional(),
+  // Nothing is wrong with "D:\tools\browser" as JSON, but it holds a tab and a backspace.
+  path: z
+    .string()
+    .regex(/^\P{Cc}*$/u, 'write each backslash twice')
+    .optional(),
   headless: z.boolean().optional(),
   cometPorts: z.array(port).default([9222, 9223]),
   browserArgs: z.array(z.string()).default([]),
@@ -61,6 +65,8 @@ export function parseConfig(file: string, bytes: Uint8Array | undefined, env: No
   if (!data) throw invalid(describeIssues(error));
 
   const config = { ...data, ...readVariables(env) };
+  // The environment is that of whichever caller came first, and a caller can only tighten policy.
+  config.multiAgent ||= data.multiAgent;
   const url = config.perplexityUrl ?? config.site.url;
   if (!webUrl.safeParse(url).success) throw invalid('site.url: expected a URL that begins with http:// or https://');
   return { ...config, perplexityUrl: url, site: { ...config.site, url } };

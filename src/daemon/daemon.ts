@@ -2,7 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { ignore } from '../base/errors.ts';
 import { log } from '../base/log.ts';
-import { type Greeting, type Hello, readLines, VERSION, writeLine } from '../link/protocol.ts';
+import { type Greeting, type Hello, isNewer, readLines, VERSION, writeLine } from '../link/protocol.ts';
 import { Bridge } from './bridge.ts';
 import type { Listening } from './listen.ts';
 import { serveCli } from './serve-cli.ts';
@@ -71,7 +71,7 @@ export class Daemon {
       this.#lastActiveAt = Date.now();
     });
 
-    this.#isReplaced ||= hello.version.localeCompare(VERSION, 'en', { numeric: true }) > 0;
+    this.#isReplaced ||= isNewer(hello.version);
     if (this.#isLeaving || (this.#isReplaced && !this.#bridge.hasWork)) {
       say('retiring');
       this.leave('a newer version takes over');
@@ -95,10 +95,10 @@ export class Daemon {
 
   #check(): void {
     const { hasWork } = this.#bridge;
+    const idleMs = this.settings.current.idleMinutes * 60_000 + CHECK_EVERY_MS;
     if (hasWork || this.#clients.size > 0) this.#lastActiveAt = Date.now();
-    if (!this.listening.isReachable()) this.leave('its socket or secret was removed');
+    if (!this.listening.isReachable()) this.leave('its socket or secret is gone');
     else if (this.#isReplaced && !hasWork) this.leave('a newer version takes over');
-    else if (Date.now() - this.#lastActiveAt > this.settings.current.idleMinutes * 60_000 + CHECK_EVERY_MS)
-      this.leave('it is idle');
+    else if (Date.now() - this.#lastActiveAt > idleMs) this.leave('it is idle');
   }
 }

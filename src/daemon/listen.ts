@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { connect, createServer, type Server } from 'node:net';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../base/errors.ts';
@@ -14,7 +14,7 @@ const STALE_LOCK_MS = 5000;
 export interface Listening {
   server: Server;
   secret: string;
-  /** False once the socket's file has been removed or replaced, after which no client can come. */
+  /** False once the socket or the secret has been removed or replaced, after which no client can come. */
   isReachable(): boolean;
   /** Frees the address, unless another daemon has it by now. */
   release(): void;
@@ -31,7 +31,7 @@ export async function listen(home: string): Promise<Listening | undefined> {
       assertPrivate(dirname(path), home);
     }
     const secretFile = join(home, SECRET_FILE);
-    if ((!isFile || inodeOf(secretFile)) && (await answers(path))) return undefined;
+    if ((!isFile || existsSync(secretFile)) && (await answers(path))) return undefined;
 
     const secret = randomBytes(32).toString('hex');
     writeFileSync(`${secretFile}.tmp`, secret, { mode: 0o600 });
@@ -41,7 +41,7 @@ export async function listen(home: string): Promise<Listening | undefined> {
     await once(server, 'listening');
     if (isFile) chmodSync(path, 0o600);
 
-    const identity = (): string => `${inodeOf(secretFile)} ${isFile && inodeOf(path)}`;
+    const identity = (): string => `${contentOf(secretFile)} ${isFile && inodeOf(path)}`;
     const own = identity();
     const isReachable = (): boolean => identity() === own;
     const release = (): void => {
@@ -76,6 +76,14 @@ function answers(path: string): Promise<boolean> {
     const probe = connect(path, () => resolve(Boolean(probe.destroy())));
     probe.on('error', () => resolve(false));
   });
+}
+
+function contentOf(path: string): string | undefined {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    return undefined;
+  }
 }
 
 /** With its time, since a new file may get the number of one just removed. */

@@ -19,6 +19,11 @@ export class Settings {
   ) {
     this.#file = join(home, 'config.json');
     this.current = parseConfig(this.#file, undefined, env);
+    try {
+      this.refresh();
+    } catch {
+      // Each call reports it, which a client shows better than a failed start.
+    }
   }
 
   get browser(): BrowserSettings {

@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from 'node:fs';
+import { once } from 'node:events';
+import { lstatSync, readFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { CometError, hasCode, ignore, messageOf } from '../base/errors.ts';
@@ -27,13 +28,18 @@ export async function openLink(front: Hello['front'], env: NodeJS.ProcessEnv): P
 export async function findDaemon(front: Hello['front'], env: NodeJS.ProcessEnv): Promise<Socket | undefined> {
   const home = openHome(env);
   const path = socketPath(home);
+  let socket: Socket | undefined;
   try {
     assertPrivate(dirname(path), home);
+    socket = connect(path).on('error', ignore);
+    await once(socket, 'connect');
+    // Only now is the file sure to hold this daemon's secret, and not the last one's.
     const secret = readFileSync(join(home, SECRET_FILE), 'utf8');
     const { pid, ppid } = process;
     const caller = { pid, parentPid: ppid, cwd: workingFolder(home), env: settingsIn(env) };
-    return await greet(path, { secret, version: VERSION, front, ...caller });
+    return await greet(socket, { secret, version: VERSION, front, ...caller });
   } catch (error) {
+    socket?.destroy();
     if (hasCode(error, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', 'ENOTSOCK')) return undefined;
     throw unavailable(home, messageOf(error));
   }
@@ -42,15 +48,15 @@ export async function findDaemon(front: Hello['front'], env: NodeJS.ProcessEnv):
 /** Anyone can make a folder in /tmp, and listen in it. */
 export function assertPrivate(socketFolder: string, home: string): void {
   if (socketFolder === home || !process.getuid) return;
-  const { uid, mode } = statSync(socketFolder);
+  const { uid, mode } = lstatSync(socketFolder);
   if (uid !== process.getuid() || mode & 0o077) throw new Error(`${socketFolder} is not private to this user`);
 }
 
-function greet(path: string, hello: Hello): Promise<Socket | undefined> {
+function greet(socket: Socket, hello: Hello): Promise<Socket | undefined> {
   return new Promise((resolve, reject) => {
-    const socket = connect(path, () => writeLine(socket, hello));
+    writeLine(socket, hello);
     socket.setTimeout(GREETING_TIMEOUT_MS, () => socket.destroy(new Error('it does not answer')));
-    socket.once('error', reject).on('error', ignore);
+    socket.once('error', reject);
     socket.once('close', () => resolve(undefined));
     const stopReading = readLines(socket, (line) => {
       const { greeting }: Greeting = JSON.parse(line);

@@ -1,15 +1,30 @@
+import { parseArgs } from 'node:util';
+import { EXIT_CODES } from '../base/errors.ts';
 import { isAlive } from '../base/process.ts';
-import { readLines } from '../link/protocol.ts';
+import { readLines, VERSION } from '../link/protocol.ts';
 import { Relay } from './relay.ts';
 
 /** After its input has ended: long enough to answer a handshake that was piped in, which may start the daemon. */
 const LINGER_MS = { handshake: 10_000, call: 500 };
 const PARENT_CHECK_MS = 1000;
+const USAGE = `Usage: comet-mcp [--profile <name>]
 
-const profileAt = process.argv.indexOf('--profile');
-const env = profileAt < 0 ? process.env : { ...process.env, COMET_PROFILE: process.argv[profileAt + 1] };
-const relay = new Relay(process.stdout, env);
+Serves Comet Bridge to an MCP client on stdin and stdout. At a shell, use \`comet\`.`;
+
 const exit = (): never => process.exit(0);
+const {
+  help,
+  version,
+  profile = process.env.COMET_PROFILE,
+} = parseArgs({
+  options: { help: { type: 'boolean', short: 'h' }, version: { type: 'boolean' }, profile: { type: 'string' } },
+  strict: false,
+}).values;
+if (help || version || typeof profile === 'boolean') {
+  console.log(version ? VERSION : USAGE);
+  process.exit(help || version ? 0 : EXIT_CODES.INVALID_INPUT);
+}
+const relay = new Relay(process.stdout, { ...process.env, COMET_PROFILE: profile });
 
 readLines(process.stdin, (line) => relay.fromClient(line));
 process.stdin.once('end', () => {

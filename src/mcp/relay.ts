@@ -5,14 +5,16 @@ import { daemonLost, openLink } from '../link/client.ts';
 import { readLines, writeLine } from '../link/protocol.ts';
 
 interface Message {
+  jsonrpc?: string;
   id?: string | number;
   method?: string;
-  params?: { requestId?: string | number; _meta?: Record<string, unknown> };
+  params?: { requestId?: string | number; arguments?: unknown; _meta?: Record<string, unknown> };
 }
 
 const REPLAY_ID = 'comet-mcp-replay';
 const INTERNAL_ERROR = -32603;
-const PARSE_ERROR = -32700;
+const NOT_JSON = { code: -32700, message: 'Parse error' };
+const NOT_JSON_RPC = { code: -32600, message: 'Invalid request: expected one JSON-RPC 2.0 message a line' };
 
 /** Passes a client's JSON-RPC to the daemon and back. When the daemon has restarted, it shakes hands with the new one. */
 export class Relay {
@@ -28,10 +30,12 @@ export class Relay {
 
   fromClient(line: string): void {
     const message = parse(line);
-    if (!message) {
-      writeLine(this.output, { jsonrpc: '2.0', id: null, error: { code: PARSE_ERROR, message: 'Parse error' } });
+    if (message?.jsonrpc !== '2.0') {
+      writeLine(this.output, { jsonrpc: '2.0', id: message?.id ?? null, error: message ? NOT_JSON_RPC : NOT_JSON });
       return;
     }
+    // Some languages write an empty map as null, which the SDK refuses.
+    if (message.params?.arguments === null) message.params.arguments = {};
     const isRequest = message.method !== undefined && message.id !== undefined;
     if (isRequest) this.#pending.set(message.id, message);
     if (message.method === 'notifications/cancelled') this.#pending.delete(message.params?.requestId);
