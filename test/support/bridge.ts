@@ -35,8 +35,8 @@ export function newBridge(options: { env?: Record<string, string>; config?: obje
     writeFileSync(join(home, 'config.json'), JSON.stringify({ ...base, ...options.config, ...config }));
   }
 
-  async function mcp({ name = 'agent', env: more = {}, dist = options.dist ?? DIST } = {}) {
-    const args = [join(dist, 'comet-mcp.cjs')];
+  async function mcp({ name = 'agent', env: more = {}, dist = options.dist ?? DIST, flags = [] as string[] } = {}) {
+    const args = [join(dist, 'comet-mcp.cjs'), ...flags];
     const transport = new StdioClientTransport({ command: process.execPath, args, cwd, env: { ...env, ...more } });
     const client = new Client({ name, version: '1.0.0' });
     clients.push(client);
@@ -76,6 +76,8 @@ export function newBridge(options: { env?: Record<string, string>; config?: obje
 
   const cli = (...args: Parameters<typeof startCli>) => startCli(...args).done;
 
+  const daemonPid = async (): Promise<number | undefined> => (await cli(['daemon', 'status', '--json'])).json().pid;
+
   /** Also quits a browser that the bridge started. */
   async function close() {
     await Promise.all(clients.map((client) => client.close()));
@@ -86,5 +88,5 @@ export function newBridge(options: { env?: Record<string, string>; config?: obje
   }
 
   configure();
-  return { folder, home, cwd, env, configure, mcp, cli, startCli, close };
+  return { folder, home, cwd, env, configure, mcp, cli, startCli, daemonPid, close };
 }

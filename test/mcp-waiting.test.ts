@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { setImmediate } from 'node:timers/promises';
+import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
+import { Changes } from '../src/base/wait.ts';
+import { createMcpServer } from '../src/mcp/server.ts';
+import { Tasks } from '../src/tools/tasks.ts';
+
+/** On a mocked clock: the second at which a real client gets its reply to a 240 s wait for an endless task. */
+async function secondsUntilReply(t, callOptions) {
+  t.mock.timers.enable({ apis: ['setTimeout', 'setInterval'] });
+  const endless = { isWorking: true, changes: new Changes(), report: () => ({ status: 'working', steps: [] }) };
+  const server = createMcpServer(async (_tool, _args, _client, delivery) => {
+    const { status } = await new Tasks({ asks: [] }).wait(endless, 240_000, delivery);
+    return { text: status, warnings: [] };
+  });
+  const client = new Client({ name: 'agent', version: '1.0.0' });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await Promise.all([server.connect(far), client.connect(near)]);
+  t.after(() => client.close());
+
+  const reply = client.callTool({ name: 'comet_poll', arguments: {} }, callOptions);
+  let seconds = 0;
+  for (; seconds < 300 && !(await Promise.race([reply, setImmediate()])); seconds++) t.mock.timers.tick(1000);
+  return seconds;
+}
+
+test('a client that asked for no progress has its reply before it gives up', async (t) => {
+  assert.equal(await secondsUntilReply(t, {}), 50);
+});
+
+test('progress keeps a client waiting for the whole timeout', async (t) => {
+  assert.equal(await secondsUntilReply(t, { onprogress: () => {}, resetTimeoutOnProgress: true }), 240);
+});

@@ -1,0 +1,57 @@
+import { spawnSync } from 'node:child_process';
+import { after, afterEach, before, type TestContext } from 'node:test';
+import { type StandIn, startStandIn } from '../../stand-in/index.ts';
+import { newBridge } from './bridge.ts';
+import { eventually } from './browser-machine.ts';
+import { startChromium } from './chromium.ts';
+import { connectAsUser } from './user.ts';
+
+export const needsPosix = { skip: process.platform === 'win32' && 'needs POSIX signals and files' };
+
+/** For a file of tests that each need a daemon of their own: the stand-in and the user's browser, shared. */
+export function setUpWorld() {
+  const world = {} as {
+    site: StandIn;
+    browser: Awaited<ReturnType<typeof startChromium>>;
+    user: Awaited<ReturnType<typeof connectAsUser>>;
+  };
+  let firstTab = '';
+
+  before(async () => {
+    [world.site, world.browser] = await Promise.all([startStandIn(), startChromium()]);
+    world.user = await connectAsUser(world.browser.wsUrl);
+    firstTab = await world.user.findTab(() => true);
+  });
+  afterEach(async () => {
+    const opened = (await world.user.tabs()).filter(({ targetId }) => targetId !== firstTab);
+    await Promise.all(opened.map(({ targetId }) => world.user.close(targetId).catch(() => {})));
+    world.site.reset();
+  });
+  after(async () => {
+    world.user.leave();
+    await Promise.all([world.browser.close(), world.site.close()]);
+  });
+
+  /** It ends with the test. With `COMET_CDP_URL: ''` it starts a browser of its own. */
+  function bridgeFor(t: TestContext, { env = {}, ...options }: Parameters<typeof newBridge>[0] = {}) {
+    const urls = { COMET_CDP_URL: world.browser.wsUrl, COMET_PERPLEXITY_URL: world.site.url };
+    const bridge = newBridge({ ...options, env: { ...urls, ...env } });
+    t.after(() => bridge.close());
+    return bridge;
+  }
+  return { world, bridgeFor };
+}
+
+/** A process that has exited stays listed until it is reaped, which in a container may be never. */
+export function isRunning(pid: number | undefined) {
+  return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
+}
+
+export function exitOf(pid: number | undefined) {
+  return eventually(() => !isRunning(pid));
+}
+
+export async function kill(pid: number | undefined, signal: NodeJS.Signals = 'SIGKILL') {
+  process.kill(pid as number, signal);
+  await exitOf(pid);
+}
