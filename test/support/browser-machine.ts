@@ -6,12 +6,15 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestContext } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import { pollUntil } from '../../src/base/wait.ts';
 import { Browsers } from '../../src/browser/browsers.ts';
 import { currentHost, hasDisplay } from '../../src/browser/host.ts';
 import { listPrograms } from '../../src/browser/processes.ts';
 import type { BrowserSettings } from '../../src/browser/settings.ts';
 import { chromiumPath, NO_KEYCHAIN_ARGS, OFFLINE_ARGS, removeFolder, startChromium } from './chromium.ts';
+
+const assets = fileURLToPath(new URL('../../dist', import.meta.url));
 
 export const needsScripts = { skip: process.platform === 'win32' && 'needs a script as the browser' };
 export const needsWindow = {
@@ -54,7 +57,7 @@ export function machine(t: TestContext) {
     programs,
 
     browsers(settings: Partial<BrowserSettings> = {}) {
-      const defaults = { home, isolated: false, path: chromiumPath, cometPorts: [], browserArgs };
+      const defaults = { home, isolated: false, path: chromiumPath, cometPorts: [], browserArgs, assets };
       const browsers = new Browsers(() => ({ ...defaults, ...settings }), host);
       made.push(browsers);
       return browsers;
