@@ -34,6 +34,7 @@ export class Downloads {
     session.closed.addEventListener('abort', () => {
       for (const download of this.#running.values()) download.update({ state: 'cancelled' });
     });
+    // This also lifts the browser's question about multiple downloads, which a background tab could not answer.
     session
       .send('Browser.setDownloadBehavior', { behavior: 'default', eventsEnabled: true })
       .catch((error) => log('Downloads cannot be watched', error));
