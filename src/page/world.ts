@@ -17,8 +17,8 @@ export class Handle {
   }
 }
 
-type Args<F> = F extends (...args: infer A) => unknown ? A : never;
-type Returned<F> = F extends (...args: never[]) => infer R ? Awaited<R> : never;
+export type Args<F> = F extends (...args: infer A) => unknown ? A : never;
+export type Returned<F> = F extends (...args: never[]) => infer R ? Awaited<R> : never;
 
 const CALL = 'function (name, ...args) { return this[name](...args); }';
 const NEVER_RAN = /Cannot find context|Could not find object|No frame for given id|same JavaScript world/;
@@ -54,10 +54,19 @@ export class World {
 
   /** A node that the browser has named, such as a closed shadow root. */
   async adopt(backendNodeId: number): Promise<Handle> {
-    const { object } = await this.session.send('DOM.resolveNode', {
-      backendNodeId,
-      executionContextId: await this.#context(),
-    });
+    return this.#resolve(backendNodeId, await this.#context());
+  }
+
+  /** Like `adopt`, leaving out the nodes that are gone or out of this world's reach. */
+  async adoptAll(backendNodeIds: number[]): Promise<Handle[]> {
+    if (backendNodeIds.length === 0) return [];
+    const context = await this.#context();
+    const handles = await Promise.all(backendNodeIds.map((id) => this.#resolve(id, context).catch(ignore)));
+    return handles.flatMap((handle) => (handle?.objectId ? [handle] : []));
+  }
+
+  async #resolve(backendNodeId: number, executionContextId: number): Promise<Handle> {
+    const { object } = await this.session.send('DOM.resolveNode', { backendNodeId, executionContextId });
     return new Handle(this.session, object.objectId ?? '');
   }
 

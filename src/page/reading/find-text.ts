@@ -1,5 +1,50 @@
-/** The lines of a page's text that hold `query`. */
-export function findInText(text: string, query: string, _format: 'tree' | 'text' | 'markdown'): string {
-  const lines = text.split('\n').filter((line) => line.toLowerCase().includes(query.toLowerCase()));
-  return [`${lines.length} matching lines`, ...lines].join('\n');
+import { even, quote } from './notation.ts';
+import { contextOf, count, isRow, outlineOf } from './outline.ts';
+import type { Format } from './reading-script.ts';
+
+/** The lines of a page's text that hold `query`, in any case, with their surroundings and their count. */
+export function findInText(text: string, query: string, format: Format): string {
+  const lines = text.split('\n').filter((line) => line.trim());
+  const wanted = even(query).toLowerCase();
+  const matches = lines.flatMap((line, index) => {
+    const forms = [line, line.replace(/\\(.)/g, '$1')];
+    return forms.some((form) => form.toLowerCase().includes(wanted)) ? [index] : [];
+  });
+  if (matches.length === 0) return `No line holds ${quote(query)}.`;
+
+  const surroundings = format === 'tree' ? inTree(lines) : inProse(lines, format);
+  const shown = new Set(matches.flatMap((index) => [index, ...surroundings(index)]));
+  const excerpt = lines.flatMap((line, index) => {
+    if (!shown.has(index)) return [];
+    // In a tree the indents show what belongs together.
+    return format !== 'tree' && index > 0 && !shown.has(index - 1) ? ['…', line] : [line];
+  });
+  return [`${count(matches.length, 'line')} with ${quote(query)}:`, ...excerpt].join('\n');
+}
+
+function inTree(lines: string[]): (index: number) => number[] {
+  const outline = outlineOf(lines.join('\n'));
+  return (index) => {
+    const line = outline[index];
+    if (!line) return [];
+    // Words need the controls beside them, and a container its first lines. A row stands by itself.
+    const isWords = /^ *("|heading )/.test(line.text);
+    const near = outline
+      .slice(Math.max(index - 1, 0), index + 4)
+      .filter(({ parent }) => parent === line || (isWords && parent === line.parent));
+    return [...contextOf(line), ...(isRow(line.text) ? [] : near)].map((each) => each.index);
+  };
+}
+
+function inProse(lines: string[], format: Format): (index: number) => number[] {
+  const isTableRow = (line = ''): boolean => /(^| )\| /.test(line);
+  let heading: number[] = [];
+  let header: number[] = [];
+  const surroundings = lines.map((line, index) => {
+    if (format === 'markdown' && /^#+ /.test(line)) heading = [index];
+    if (!isTableRow(line)) return [...heading, index - 1, index + 1];
+    if (!isTableRow(lines[index - 1])) header = [index];
+    return [...heading, ...header];
+  });
+  return (index) => surroundings[index] ?? [];
 }

@@ -1,13 +1,14 @@
-import { CometError } from '../../base/errors.ts';
+import { CometError, hasCode, ignore } from '../../base/errors.ts';
 import type { Frame } from '../frames.ts';
 import type { Page } from '../page.ts';
-import type { Handle } from '../world.ts';
-import { READING } from './reading-script.ts';
+import { type Handle, lostItsDocument } from '../world.ts';
+import type { PageDocument, RefCounter } from './document.ts';
+import { Documents } from './documents.ts';
+import { byDocument, Finder, type Match } from './finder.ts';
+import { FRAME_MARK } from './notation.ts';
+import { Exposure, type Extracted, type Format } from './reading-script.ts';
 
-/** Shared by all tabs of an owner and never reset, so that a ref never means two elements. */
-export interface RefCounter {
-  next: number;
-}
+export type { Extracted, Format, RefCounter };
 
 export interface PageElement {
   frame: Frame;
@@ -16,50 +17,137 @@ export interface PageElement {
   description: string;
 }
 
-export interface Extracted {
-  columns: string[];
-  rows: Record<string, string>[];
-  total?: number;
+export interface ReadOptions {
+  format: Format;
+  within?: PageElement;
+  /** Whether links show where they lead. By default only in Markdown. */
+  links?: boolean;
 }
+
+const MOST_ELEMENTS = 100;
+const MARKED_FRAME = new RegExp(`(^[ >]*)?${FRAME_MARK}(\\w+)${FRAME_MARK}`, 'gm');
+const SILENT_FRAME = '(this frame does not answer)';
+const ANY_TABLE = 'table:not([role=none], [role=presentation]), [role=table], [role=grid], [role=treegrid]';
 
 /** Reads one tab, and finds elements in it. */
 export class Reader {
-  constructor(
-    private readonly page: Page,
-    readonly refs: RefCounter,
-  ) {}
+  readonly #documents: Documents;
+  readonly #finder: Finder;
 
-  read(_options: { format: 'tree' | 'text' | 'markdown'; within?: PageElement; links?: boolean }): Promise<string> {
-    return this.page.world.call(READING, 'text');
+  constructor(page: Page, refs: RefCounter) {
+    this.#documents = new Documents(page.frames, refs);
+    this.#finder = new Finder(this.#documents);
+  }
+
+  read({ format, within, links = format === 'markdown' }: ReadOptions): Promise<string> {
+    return despiteNavigation(async () => {
+      await this.#documents.prepare({ listeners: format === 'tree' });
+      const document = within ? this.#documents.of(within.frame) : this.#documents.main;
+      const text = document.withRefs(await document.call('read', format, links, within?.handle));
+      return this.#withFrames(text, format, links);
+    });
   }
 
   title(): Promise<string> {
-    return this.page.world.call(READING, 'title');
+    return despiteNavigation(() => this.#documents.main.call('title'));
   }
 
-  async find(target: string): Promise<PageElement | undefined> {
-    const handle = await this.page.world.handle(READING, 'first', target);
-    return handle && { frame: this.page.frames.main, handle, description: target };
+  /** One look, without waiting. A hidden element is returned only if no visible one matches. */
+  find(target: string): Promise<PageElement | undefined> {
+    return despiteNavigation(async () => {
+      const matches = await this.#finder.matches(target);
+      if (matches.length > 1) throw await this.#finder.ambiguous(target, matches);
+      return matches[0] && toElement(matches[0]);
+    });
   }
 
-  async findAll(target: string): Promise<PageElement[]> {
-    const found = await this.find(target);
-    return found ? [found] : [];
+  /** Here a stale ref matches nothing, so that one can wait for its element to go. */
+  findAll(target: string): Promise<PageElement[]> {
+    return despiteNavigation(async () => {
+      const matches = await this.#finder.matches(target).catch((error) => {
+        if (hasCode(error, 'STALE_REF')) return [];
+        throw error;
+      });
+      return Promise.all(matches.slice(0, MOST_ELEMENTS).map(toElement));
+    });
   }
 
-  async notFound(target: string): Promise<CometError> {
-    return new CometError('TARGET_NOT_FOUND', `Nothing matches ${target}.`);
+  notFound(target: string): Promise<CometError> {
+    return despiteNavigation(() => this.#finder.notFound(target)).catch((error) => {
+      if (hasCode(error, 'STALE_REF')) return error;
+      throw error;
+    });
   }
 
-  async describe(_frame: Frame, _handle: Handle): Promise<string> {
-    return 'an element';
+  describe(frame: Frame, handle: Handle): Promise<string> {
+    return this.#documents.of(frame).call('describe', handle);
   }
 
-  async extract(_target: string | undefined): Promise<Extracted> {
-    return { columns: [], rows: [] };
+  /** Without a target, the page's only table. */
+  extract(target: string | undefined): Promise<Extracted> {
+    return despiteNavigation(async () => {
+      const matches = (await this.#finder.matches(target ?? ANY_TABLE)).filter(
+        (match) => match.exposure > Exposure.Hidden,
+      );
+      if (matches.length === 0) throw await this.#nothingToExtract(target);
+      if (!target && matches.length > 1) throw await this.#finder.ambiguous('table', matches);
+
+      const parts = await Promise.all([...byDocument(matches)].map(([document, ids]) => document.call('extract', ids)));
+      const [first] = parts;
+      if (first && parts.every((part) => part?.columns.join() === first.columns.join())) {
+        return { ...first, rows: parts.flatMap((part) => part?.rows ?? []) };
+      }
+      if (matches.length > 1) throw await this.#finder.ambiguous(target ?? 'table', matches);
+      throw await this.#finder.ambiguous(`${target} >> table`, await this.#finder.matches(`${target} >> ${ANY_TABLE}`));
+    });
   }
 
+  /** Draws the refs over their elements, for a screenshot. Returns the function that erases them. */
   async markRefs(): Promise<() => Promise<void>> {
-    return async () => {};
+    const everywhere = async (work: (document: PageDocument) => Promise<void>): Promise<void> => {
+      await Promise.all(this.#documents.all.map(({ frame }) => this.#documents.inFrame(frame.id, work).catch(ignore)));
+    };
+    await this.#documents.prepare({ listeners: true });
+    await everywhere(async (document) => {
+      await document.call('drawLabels', document.labelsIn(await document.call('read', 'tree', false)));
+    });
+    return () => everywhere((document) => document.call('eraseLabels'));
+  }
+
+  async #withFrames(text: string, format: Format, links: boolean): Promise<string> {
+    if (!text.includes(FRAME_MARK)) return text;
+    const reads = [...text.matchAll(MARKED_FRAME)].map(async ([, , frameId = '']) => {
+      const inner = await this.#documents.inFrame(frameId, async (document) =>
+        document.withRefs(await document.call('read', format, links)),
+      );
+      return inner === undefined ? SILENT_FRAME : this.#withFrames(inner, format, links);
+    });
+    const frames = await Promise.all(reads);
+    return text
+      .replace(MARKED_FRAME, (_, indent = '') => frames.shift()?.replace(/^(?=.)/gm, indent) || FRAME_MARK)
+      .replace(new RegExp(`\n*${FRAME_MARK}`, 'g'), '');
+  }
+
+  async #nothingToExtract(target: string | undefined): Promise<CometError> {
+    if (!target) {
+      return new CometError('TARGET_NOT_FOUND', 'The page shows no table. Name a list or its items as the target.');
+    }
+    const hidden = (await this.#finder.matches(target)).length > 0;
+    return hidden ? new CometError('TARGET_NOT_FOUND', `All that matches ${target} is hidden.`) : this.notFound(target);
+  }
+}
+
+async function toElement({ document, id }: Match): Promise<PageElement> {
+  const [handle, description] = await Promise.all([document.handleOf(id), document.call('describeId', id)]);
+  return { frame: document.frame, handle, description };
+}
+
+/** Reading changes nothing, so it can start over in the next document. */
+async function despiteNavigation<T>(work: () => Promise<T>, triesLeft = 3): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (triesLeft > 1 && lostItsDocument(error)) return despiteNavigation(work, triesLeft - 1);
+    throw error;
   }
 }

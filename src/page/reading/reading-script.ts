@@ -1,9 +1,67 @@
 import type { Script } from '../script.ts';
+import type { Step } from './target.ts';
+
+export type Format = 'tree' | 'text' | 'markdown';
+
+/** Page code knows an element by an id. The reader gives it a ref once it is shown to someone. */
+export type Id = number;
+
+/** Some elements' insides, or the whole document. */
+export type Scope = Id[] | 'document';
+
+export type Search = Exclude<Step, { by: 'ref' | 'nth' }>;
+
+/** Of several matches, only the highest count. `Muted` is on the screen, but inert or hidden from the tree. */
+export const Exposure = { Hidden: 0, Muted: 1, Shown: 2 } as const;
+
+export interface Hit {
+  id: Id;
+  exposure: number;
+}
+
+export interface Suggestion {
+  line: string;
+  likeness: number;
+}
+
+/** What a scope holds, and the frames in it that are yet to be searched. */
+export interface Findings<T> {
+  items: T[];
+  frames: { frameId: string; exposure: number }[];
+}
+
+export interface Extracted {
+  columns: string[];
+  rows: Record<string, string>[];
+  /** How many rows a virtual grid says it has, if that is more than it shows. */
+  total?: number;
+}
 
 export interface ReadingApi {
   title(): string;
-  text(): string;
-  first(selector: string): unknown;
+  document(): unknown;
+  /** How many nodes are in sight of page code. The browser counts more if a closed shadow root is yet unknown. */
+  countNodes(): number;
+  noteShadowRoots(...roots: unknown[]): void;
+  noteListeners(...elements: unknown[]): void;
+  noteFrame(iframe: unknown, frameId: string): void;
+
+  /** With marks in place of refs and frames. */
+  read(format: Format, links: boolean, within?: unknown): string;
+  search(step: Search, scope: Scope): Findings<Hit>;
+  suggest(step: Search, scope: Scope): Findings<Suggestion>;
+  /** The element of a ref, or why there is none. `step` is what a pasted line says about it. */
+  revisit(id: Id, step: Extract<Step, { by: 'ref' }>): Hit | 'gone' | 'recycled' | 'different';
+  element(id: Id): unknown;
+  describe(element: unknown): string;
+  describeId(id: Id): string;
+  /** One line each, with a ref and what tells it from the others. */
+  tellApart(ids: Id[]): string[];
+
+  /** Null if they are several tables, or hold several. */
+  extract(ids: Id[]): Extracted | null;
+  drawLabels(labels: [Id, string][]): Promise<void>;
+  eraseLabels(): void;
 }
 
 export const READING: Script<ReadingApi> = { bundle: 'reading' };

@@ -1,4 +1,5 @@
 import { CometError } from '../../base/errors.ts';
+import { even, QUOTED, unquote } from './notation.ts';
 
 export interface TextMatch {
   text: string;
@@ -13,14 +14,14 @@ export type Step =
   | { by: 'css' | 'xpath'; selector: string }
   | { by: 'nth'; index: number };
 
-const QUOTED = String.raw`"(?:[^"\\]|\\[^])*"`;
 const STATES = String.raw`(?: \[[^\]]*\])?`;
 const PIECES = new RegExp(String.raw`${QUOTED}|(?<=[=(,]\s*)'[^']*'|(?<=^|\s)>>(?=\s|$)`, 'g');
 const NAME = new RegExp(`^(~?)(${QUOTED})$`);
 /** A line as the tree prints it; all but the role may be left out. */
 const TREE_LINE = new RegExp(
-  String.raw`^([a-zA-Z][\w-]*)(?:\s+(~?${QUOTED}))?(?: e(\d+))?${STATES}(?: = ${QUOTED})?(?: (?:options:|->) .*)?$`,
+  String.raw`^([a-zA-Z][\w-]*)(?:\s+(~?${QUOTED}))?(?: e(\d+))?(?: = ${QUOTED})?${STATES}(?: options: .*| \|.*)?$`,
 );
+const STRING_OR_ESCAPE = new RegExp(String.raw`\\.|${QUOTED}|'[^']*'`, 'g');
 const FORMS = 'Use a ref (e12), a role and name (button "Save"), label=, text=, testid=, xpath= or CSS.';
 
 export function checkTarget(target: string): void {
@@ -30,6 +31,7 @@ export function checkTarget(target: string): void {
 export function parseTarget(target: string): Step[] {
   const steps = split(target).map((part) => parseStep(part.trim(), target));
   if (steps[0]?.by === 'nth') throw invalidTarget(target, 'nth= picks from the matches before it, as in li >> nth=0');
+  if (steps.slice(1).some(({ by }) => by === 'ref')) throw invalidTarget(target, 'a ref can only come first');
   return steps;
 }
 
@@ -83,7 +85,6 @@ function parsePrefixed(prefix: string, value: string, target: string): Step {
 
 /** Only the browser knows all of CSS. This catches the usual slips before anything runs. */
 function parseCss(selector: string, target: string): Step {
-  const STRING_OR_ESCAPE = new RegExp(String.raw`\\.|${QUOTED}|'[^']*'`, 'g');
   let bare = selector.replace(STRING_OR_ESCAPE, (piece) => (piece.startsWith('\\') ? '_' : '`'));
   if (/["']/.test(bare)) throw invalidTarget(target, 'a quote is not closed');
   for (let before = ''; before !== bare; ) {
@@ -98,6 +99,5 @@ function parseCss(selector: string, target: string): Step {
 
 function parseMatch(value: string): TextMatch {
   const [, tilde, quoted] = NAME.exec(value) ?? [];
-  const text = quoted ? quoted.slice(1, -1).replace(/\\(["\\n])/g, (_, char) => (char === 'n' ? ' ' : char)) : value;
-  return { text: text.replace(/\s+/g, ' ').trim(), whole: !tilde };
+  return { text: even(quoted ? unquote(quoted) : value), whole: !tilde };
 }

@@ -1,0 +1,59 @@
+import { CometError } from '../../base/errors.ts';
+import type { Frame } from '../frames.ts';
+import type { Args, Handle, Returned, World } from '../world.ts';
+import { REF_MARK } from './notation.ts';
+import { type Id, READING, type ReadingApi } from './reading-script.ts';
+
+/** Shared by all tabs of an owner and never reset, so that a ref never means two elements. */
+export interface RefCounter {
+  next: number;
+}
+
+const MARKED_ID = new RegExp(`${REF_MARK}(\\d+)${REF_MARK}`, 'g');
+/** An app that is open for days keeps making elements. The oldest refs go stale beyond this. */
+const MOST_REFS = 200_000;
+
+/** The document that a frame shows, and the refs of its elements. */
+export class PageDocument {
+  readonly world: World;
+  readonly #refs = new Map<Id, number>();
+
+  constructor(
+    readonly frame: Frame,
+    private readonly counter: RefCounter,
+  ) {
+    this.world = frame.world;
+  }
+
+  call<K extends keyof ReadingApi>(name: K, ...args: Args<ReadingApi[K]>): Promise<Returned<ReadingApi[K]>> {
+    return this.world.call(READING, name, ...args);
+  }
+
+  async handleOf(id: Id): Promise<Handle> {
+    const handle = await this.world.handle(READING, 'element', id);
+    if (!handle) throw new CometError('FRAME_GONE', 'The page changed while it was being searched. Try again.');
+    return handle;
+  }
+
+  /** Puts refs in place of the ids in a text from page code. Numbers are taken only here, so none is skipped. */
+  withRefs(text: string): string {
+    return text.replace(MARKED_ID, (_, id) => this.#refOf(Number(id)));
+  }
+
+  labelsIn(text: string): [Id, string][] {
+    return [...text.matchAll(MARKED_ID)].map(([, id]) => [Number(id), this.#refOf(Number(id))]);
+  }
+
+  idOf(ref: number): Id | undefined {
+    for (const [id, each] of this.#refs) if (each === ref) return id;
+    return undefined;
+  }
+
+  #refOf(id: Id): string {
+    const ref = this.#refs.get(id) ?? this.counter.next++;
+    this.#refs.set(id, ref);
+    if (this.#refs.size > MOST_REFS)
+      for (const old of [...this.#refs.keys()].slice(0, MOST_REFS / 4)) this.#refs.delete(old);
+    return `e${ref}`;
+  }
+}

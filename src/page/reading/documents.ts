@@ -1,0 +1,82 @@
+import { ignore } from '../../base/errors.ts';
+import { unlessAborted } from '../../base/wait.ts';
+import type { Session } from '../../cdp/session.ts';
+import type { Frame, Frames } from '../frames.ts';
+import { lostItsDocument, type World } from '../world.ts';
+import { PageDocument, type RefCounter } from './document.ts';
+import { revealClosedRoots, revealFrames, revealListeners } from './reveal.ts';
+
+const FIRST_ANSWER_MS = 2000;
+const FRAME_WORK_MS = 5000;
+
+/** The documents of a tab. One in another process may hang or crash, and is then left out. */
+export class Documents {
+  readonly #documents = new WeakMap<World, PageDocument>();
+  /** Sessions that owe us an answer which we no longer wait for. */
+  readonly #stalled = new WeakSet<Session>();
+
+  constructor(
+    private readonly frames: Frames,
+    private readonly counter: RefCounter,
+  ) {}
+
+  get main(): PageDocument {
+    return this.of(this.frames.main);
+  }
+
+  get all(): PageDocument[] {
+    return this.frames.all.map((frame) => this.of(frame));
+  }
+
+  get someAreStalled(): boolean {
+    return this.frames.all.some(({ session }) => this.#stalled.has(session));
+  }
+
+  of(frame: Frame): PageDocument {
+    const document = this.#documents.get(frame.world) ?? new PageDocument(frame, this.counter);
+    this.#documents.set(frame.world, document);
+    return document;
+  }
+
+  /** Tells page code what only the browser knows. Due before each reading and search. */
+  async prepare({ listeners }: { listeners: boolean }): Promise<void> {
+    const { all } = this;
+    const prepareProcess = async (session: Session): Promise<void> => {
+      const documents = all.filter(({ frame }) => frame.session === session);
+      await Promise.all([
+        revealClosedRoots(session, documents),
+        ...documents.map((document) => revealFrames(document, this.frames)),
+        ...(listeners ? documents.map(revealListeners) : []),
+      ]);
+    };
+    const sessions = [...new Set(all.map(({ frame }) => frame.session))];
+    await Promise.all(
+      sessions.map(async (session) => {
+        if (session === this.frames.main.session) return prepareProcess(session);
+        await this.#unlessStalled(session, FIRST_ANSWER_MS, () => session.send('Runtime.getIsolateId'));
+        await this.#unlessStalled(session, FRAME_WORK_MS, () => prepareProcess(session));
+      }),
+    );
+  }
+
+  /** The result of `work` in a child frame; undefined if that frame is gone or does not answer. */
+  async inFrame<T>(frameId: string, work: (document: PageDocument) => Promise<T>): Promise<T | undefined> {
+    const frame = this.frames.get(frameId);
+    return frame && this.#unlessStalled(frame.session, FRAME_WORK_MS, () => work(this.of(frame)));
+  }
+
+  async #unlessStalled<T>(session: Session, timeoutMs: number, work: () => Promise<T>): Promise<T | undefined> {
+    if (this.#stalled.has(session)) return undefined;
+    const working = work();
+    const deadline = AbortSignal.timeout(timeoutMs);
+    try {
+      return await (session === this.frames.main.session ? working : unlessAborted(working, deadline));
+    } catch (error) {
+      if (error === deadline.reason) {
+        this.#stalled.add(session);
+        working.finally(() => this.#stalled.delete(session)).catch(ignore);
+      } else if (!lostItsDocument(error)) throw error;
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import { even, printable } from '../notation.ts';
+import { childrenOf, isElement, isText, parentOf, perCall } from './dom.ts';
+import { captionOf, fieldValue } from './fields.ts';
+import { roleOf } from './roles.ts';
+import { drawnChildren, hasStandIn, isAriaHidden, isNeverDrawn, isSealed, isVisible, topModal } from './visibility.ts';
+
+/** An element as a person sees it. Every format, and extraction, is made from these. */
+export interface Box {
+  element: Element;
+  role: string;
+  /** `spaced` sits in a line, apart from the words beside it. */
+  layout: 'inline' | 'spaced' | 'block';
+  style: CSSStyleDeclaration;
+  /** A string has a line break only where the page shows one. */
+  children: Content[];
+}
+
+export type Content = Box | string;
+
+/** `tree` is what is visible, less `aria-hidden`, with the fields that hide behind a label. */
+export type View = 'tree' | 'visible' | 'all';
+
+/** Where a reading of the whole document starts. */
+export function pageRoot(): Element | null {
+  return topModal(document) ?? document.documentElement;
+}
+
+export function contentsOf(element: Element | null, view: View): Content[] {
+  const contents: Content[] = [];
+  if (!element) return contents;
+  const parent = parentOf(element);
+  const drawn = view === 'all' || isVisible(element) || (hasStandIn(element) && parent && isVisible(parent));
+  if (drawn) addElement(element, view, '', contents);
+  return contents;
+}
+
+function addElement(element: Element, view: View, parentDisplay: string, into: Content[]): void {
+  if (isNeverDrawn(element)) return;
+  const style = getComputedStyle(element);
+  const { display } = style;
+  const shown = view === 'all' || (display !== 'none' && style.visibility === 'visible');
+  const standsIn = view === 'tree' && hasStandIn(element);
+  if (view !== 'all' && parentDisplay && !standsIn) {
+    if (display === 'none' || element.hasAttribute('inert') || (view === 'tree' && isAriaHidden(element))) return;
+  }
+  if (element.localName === 'br') return void into.push('\n');
+
+  // What is inside an invisible element may be visible again, and takes its place.
+  const children: Content[] = shown || standsIn ? [] : into;
+  const nodes = view === 'all' && !isSealed(element) ? childrenOf(element) : drawnChildren(element, style, display);
+  for (const node of nodes) {
+    if (isElement(node)) addElement(node, view, display, children);
+    else if (shown && isText(node)) children.push(textAsShown(node.data, style));
+  }
+  if (children === into) return;
+  const caption = element.localName === 'input' && captionOf(element);
+  if (caption) children.push(even(caption));
+  into.push({ element, role: roleOf(element), layout: layoutOf(element, display, parentDisplay), style, children });
+}
+
+function layoutOf(element: Element, display: string, parentDisplay: string): Box['layout'] {
+  if (display === 'inline' || display === 'contents')
+    return /^(text|img)$/.test(element.localName) ? 'spaced' : 'inline';
+  return /^(inline|ruby|math)/.test(display) || parentDisplay === 'inline-flex' ? 'spaced' : 'block';
+}
+
+function textAsShown(text: string, style: CSSStyleDeclaration): string {
+  if (!/[^ -~]| {2}/.test(text)) return text;
+  return style.getPropertyValue('white-space-collapse') === 'collapse'
+    ? printable(text).replace(/\s+/g, ' ')
+    : printable(text);
+}
+
+export function isBox(content: Content): content is Box {
+  return typeof content !== 'string';
+}
+
+/** The outermost boxes that pass `test`. */
+export function findBoxes(contents: Content[], test: (box: Box) => boolean, found: Box[] = []): Box[] {
+  for (const content of contents) {
+    if (!isBox(content)) continue;
+    if (test(content)) found.push(content);
+    else findBoxes(content.children, test, found);
+  }
+  return found;
+}
+
+/** Their words and the values of their fields, with white space as it comes. */
+export function rawText(contents: Content[]): string {
+  let text = '';
+  for (const content of contents) {
+    if (!isBox(content)) text += content;
+    else if (content.layout === 'inline') text += rawText(content.children);
+    else text += ` ${(isSealed(content.element) && fieldValue(content.element)) || rawText(content.children)} `;
+  }
+  return text;
+}
+
+export function plainText(contents: Content[]): string {
+  return even(rawText(contents));
+}
+
+/** What an element says, or would say if it were shown. */
+export const textOf = perCall((element: Element): string =>
+  plainText(contentsOf(element, isVisible(element) ? 'visible' : 'all')),
+);

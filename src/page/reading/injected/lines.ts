@@ -1,0 +1,90 @@
+import { cellText, even, INDENT, quote } from '../notation.ts';
+
+/** A line of the tree, and those indented below it. */
+export interface Line {
+  text: string;
+  children: Line[];
+  /** Whether it, or a line below it, has a ref. */
+  hasRef: boolean;
+  /** Set on a line that is nothing but the page's words. */
+  words?: string;
+}
+
+/** Gathers words and elements into lines, as a browser would lay them out. */
+export class Flow {
+  readonly #lines: Line[] = [];
+  #run: Line[] = [];
+  #words = '';
+
+  addWords(words: string): void {
+    if (!words.includes('\n')) {
+      this.#words += words;
+      return;
+    }
+    for (const [index, part] of words.split('\n').entries()) {
+      if (index > 0) this.break();
+      this.#words += part;
+    }
+  }
+
+  addInline(line: Line): void {
+    this.#endWords();
+    this.#run.push(line);
+  }
+
+  addBlock(lines: Line[]): void {
+    this.break();
+    for (const line of lines) this.#lines.push(line);
+  }
+
+  /** Elements share a line only with the sentence that they are in. */
+  break(): void {
+    this.#endWords();
+    const run = this.#run;
+    if (run.length === 0) return;
+    this.#run = [];
+    if (run.length > 1 && run.some(({ words }) => words)) this.#lines.push(joined(run));
+    else for (const line of run) this.#lines.push(line);
+  }
+
+  finish(): Line[] {
+    this.break();
+    return this.#lines;
+  }
+
+  #endWords(): void {
+    const words = this.#words && even(this.#words);
+    this.#words = '';
+    if (words) this.#run.push({ text: quote(words), children: [], hasRef: false, words });
+  }
+}
+
+function joined(lines: Line[]): Line {
+  return { text: lines.map(({ text }) => text).join(' '), children: [], hasRef: anyRef(lines) };
+}
+
+export function anyRef(lines: Line[]): boolean {
+  return lines.some(({ hasRef }) => hasRef);
+}
+
+/** Their words, if they are nothing else. */
+export function wordsOf(lines: Line[]): string | undefined {
+  return lines.every(({ words }) => words) ? lines.map(({ words }) => words).join(' ') : undefined;
+}
+
+export function flatten(lines: Line[]): Line[] {
+  return lines.flatMap((line) => [line, ...flatten(line.children)]);
+}
+
+export function asCell(lines: Line[]): string {
+  const words = wordsOf(lines);
+  return words === undefined ? joined(flatten(lines)).text : cellText(words);
+}
+
+export function print(lines: Line[], indent = '', printed: string[] = []): string[] {
+  for (const { text, children } of lines) {
+    printed.push(indent + text);
+    print(children, indent + INDENT, printed);
+  }
+  return printed;
+}

@@ -1,0 +1,27 @@
+import { parentOf } from './dom.ts';
+
+const listening = new WeakSet<Element>();
+
+export function noteListeners(...elements: Element[]): void {
+  for (const element of elements) listening.add(element);
+}
+
+/** Why an element without a role seems to take clicks. A mere listener may be there for the sake of its children. */
+export function clickSign(element: Element, style: CSSStyleDeclaration): 'cursor' | 'listener' | undefined {
+  if (element === document.body || element === document.documentElement) return undefined;
+  const { cursor } = style;
+  if (cursor === 'pointer' || cursor === 'grab' || cursor === 'move') {
+    if (element instanceof HTMLLabelElement && element.control) return undefined;
+    const parent = parentOf(element);
+    if (!parent || getComputedStyle(parent).cursor !== cursor) return 'cursor';
+  }
+  if (listening.has(element)) return 'listener';
+  if (!element.hasAttributes()) return undefined;
+  if (element.getAttribute('draggable') === 'true') return 'cursor';
+  return element.hasAttribute('onclick') || /^\d/.test(element.getAttribute('tabindex') ?? '') ? 'listener' : undefined;
+}
+
+export function scrolls(element: Element, style: CSSStyleDeclaration): boolean {
+  if (!/auto|scroll/.test(style.overflow) || element === document.documentElement) return false;
+  return element.scrollHeight > element.clientHeight + 1 || element.scrollWidth > element.clientWidth + 1;
+}

@@ -1,0 +1,77 @@
+import { even } from '../notation.ts';
+import { childrenOf, isElement, isText, parentOf, perCall } from './dom.ts';
+import { CONTROLS, roleOf } from './roles.ts';
+import { isNeverDrawn } from './visibility.ts';
+
+// Virtual and keyless lists put other data into the same elements. This tells when that has happened.
+
+const RECORD_ROLES = /^(row|listitem|option|treeitem|article)$/;
+/** Anything longer is a part of the page's layout. */
+const LONGEST_RECORD = 2000;
+
+/** The row, item or card that an element is, or is in. */
+const recordOf = perCall((element: Element): Element | undefined => {
+  if (RECORD_ROLES.test(roleOf(element)) || isRepeated(element)) return element;
+  const parent = parentOf(element);
+  return parent && recordOf(parent);
+});
+
+function isRepeated(element: Element): boolean {
+  const placed = /\b(top|transform|position):/.test(element.getAttribute('style') ?? '');
+  if (!placed && (!element.getAttribute('class') || element.childElementCount === 0)) return false;
+  if (/^(t[dh]|label)$/.test(element.localName) || /cell|header/.test(roleOf(element))) return false;
+  if (!placed && CONTROLS.has(roleOf(element))) return false;
+  const parent = element.parentElement;
+  return parent !== null && (shapesIn(parent).get(shapeOf(element)) ?? 0) >= 3;
+}
+
+function shapeOf(element: Element): string {
+  return [
+    element.localName,
+    element.classList[0],
+    element.childElementCount,
+    element.firstElementChild?.localName,
+  ].join();
+}
+
+const shapesIn = perCall((parent: Element): Map<string, number> => {
+  const counts = new Map<string, number>();
+  for (const shape of childrenOf(parent).filter(isElement).map(shapeOf))
+    counts.set(shape, (counts.get(shape) ?? 0) + 1);
+  return counts;
+});
+
+const piecesOf = perCall((record: Element): string[] => {
+  if (record.textContent.length > LONGEST_RECORD && even(record.textContent).length > LONGEST_RECORD) return [];
+  const data: string[] = [];
+  const controls: string[] = [];
+  const visit = (element: Element, into: string[]): void => {
+    let own = '';
+    for (const child of childrenOf(element)) {
+      if (isText(child)) own += child.data;
+      else if (isElement(child) && !isNeverDrawn(child)) visit(child, isWidget(child) ? controls : into);
+    }
+    if (own.trim()) into.push(own.trim());
+  };
+  visit(record, data);
+  return data.length > 0 ? data : controls;
+});
+
+/** Its words change with its state, as from Play to Pause. */
+function isWidget(element: Element): boolean {
+  return element.matches('button, select, textarea, [role=button], [role=combobox], [role=menu], [contenteditable]');
+}
+
+/** The pieces of text in the element's record; none if it is in no record. */
+export function recordText(element: Element): string[] {
+  const record = recordOf(element);
+  return record ? piecesOf(record) : [];
+}
+
+/** A record may gain text, and change one piece such as its status, but not the piece that it leads with. */
+export function isSameRecord(before: string[], now: string[]): boolean {
+  if (before.every((piece, index) => piece === now[index])) return true;
+  const lost = before.filter((piece) => !now.includes(piece));
+  const leading = [before[0], before.find((piece) => /\p{L}/u.test(piece))];
+  return lost.length <= 1 && !lost.some((piece) => leading.includes(piece));
+}

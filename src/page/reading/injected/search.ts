@@ -1,0 +1,135 @@
+import { even } from '../notation.ts';
+import { Exposure, type Findings, type Scope, type Search } from '../reading-script.ts';
+import type { TextMatch } from '../target.ts';
+import { type Content, contentsOf, isBox, textOf, type View } from './boxes.ts';
+import { descendantsOf, isElement, parentOf, shadowOf } from './dom.ts';
+import { labelsOf } from './fields.ts';
+import { elementOf, frameIdOf } from './ids.ts';
+import { nameOf } from './names.ts';
+import { clickSign, scrolls } from './pointing.ts';
+import { CONTROLS, FIELDS, roleOf } from './roles.ts';
+import { exposureOf } from './visibility.ts';
+
+type Root = Element | Document;
+export const TEST_IDS: string[] = ['data-testid', 'data-test-id', 'data-test', 'data-qa', 'data-cy'];
+
+/** Lets `pick` choose among the elements of a scope, and lists the frames there. */
+export function explore<T>(scope: Scope, pick: (elements: Element[], roots: Root[]) => T[]): Findings<T> {
+  const top = document.documentElement;
+  const roots: Root[] = scope === 'document' ? [document] : scope.flatMap((id) => elementOf(id) ?? []);
+  const inside = (root: Root): Element[] =>
+    isElement(root) ? descendantsOf(root) : top ? descendantsOf(top, [top]) : [];
+  const elements = roots.length > 1 ? [...new Set(roots.flatMap(inside))] : roots.flatMap(inside);
+  const frames = [...roots.filter(isElement), ...elements].flatMap((element) => {
+    const frameId = frameIdOf(element);
+    return frameId ? [{ frameId, exposure: exposureOf(element) }] : [];
+  });
+  return { items: pick(elements, roots), frames };
+}
+
+export function matching(step: Search, elements: Element[], roots: Root[]): Element[] {
+  switch (step.by) {
+    case 'role':
+      return named(
+        elements.filter((element) => hasRole(element, step.role)),
+        step.name,
+      );
+    case 'label':
+      return labelled(elements, step.match);
+    case 'testid':
+      return elements.filter((element) => TEST_IDS.some((name) => fits(element.getAttribute(name), step.match)));
+    case 'text': {
+      const shown = saying(roots, step.match, 'visible');
+      return shown.length > 0 ? shown : saying(roots, step.match, 'all');
+    }
+    case 'css':
+      return bySelector(step.selector, elements, roots);
+    case 'xpath':
+      return byPath(step.selector, elements, roots);
+  }
+}
+
+/** A role as the tree prints it, or a tag. */
+export function hasRole(element: Element, role: string): boolean {
+  if (role === 'scrollable') return scrolls(element, getComputedStyle(element));
+  const own = roleOf(element);
+  if (role === 'clickable') return !CONTROLS.has(own) && clickSign(element, getComputedStyle(element)) !== undefined;
+  // A <button role="tab"> is no button to someone who has read the tree.
+  return own === role || (element.localName === role && !(role === 'button' && own));
+}
+
+function fits(text: string | null, { text: wanted, whole }: TextMatch): boolean {
+  if (text === null) return false;
+  if (!whole) return text.toLowerCase().includes(wanted.toLowerCase());
+  return text === wanted || (wanted.length > 50 && wanted.endsWith('…') && text.startsWith(wanted.slice(0, -1)));
+}
+
+/** What has no name goes by its text. Of such elements inside one another, the innermost counts. */
+export function named(elements: Element[], match: TextMatch | undefined): Element[] {
+  if (!match) return elements;
+  const withoutBars = { ...match, text: even(match.text.replace(/(^| )\|(?= |$)/g, ' ')) };
+  const found = elements.filter((element) => {
+    const role = roleOf(element);
+    if (fits(nameOf(element), match)) return true;
+    if (FIELDS.has(role) || (nameOf(element) && (CONTROLS.has(role) || (match.whole && role !== 'row')))) return false;
+    return fits(textOf(element), match) || (role === 'row' && fits(textOf(element), withoutBars));
+  });
+  const outer = new Set<Element>();
+  for (const element of found) {
+    for (let up = parentOf(element); up && !outer.has(up); up = parentOf(up)) outer.add(up);
+  }
+  return found.filter((element) => !outer.has(element));
+}
+
+/** Controls come before a group or region with the same label. */
+function labelled(elements: Element[], match: TextMatch): Element[] {
+  const found = elements.filter((element) => {
+    const labels = labelsOf(element);
+    if (labels.some((label) => fits(textOf(label), match))) return true;
+    const hasLabel = labels.length > 0 || element.matches('[aria-label], [aria-labelledby], [placeholder]');
+    return hasLabel && fits(nameOf(element), match);
+  });
+  const controls = found.filter((element) => CONTROLS.has(roleOf(element)) && exposureOf(element) > Exposure.Hidden);
+  return controls.length > 0 ? controls : found;
+}
+
+/** The smallest elements whose text fits. */
+function saying(roots: Root[], match: TextMatch, view: View): Element[] {
+  const found: Element[] = [];
+  const visit = (content: Content): string => {
+    if (!isBox(content)) return content;
+    const before = found.length;
+    const text = content.children.map(visit).join('');
+    if (found.length === before && text.length >= match.text.length && fits(even(text), match))
+      found.push(content.element);
+    return content.layout === 'inline' ? text : ` ${text} `;
+  };
+  for (const root of roots) contentsOf(isElement(root) ? root : root.documentElement, view).forEach(visit);
+  return [...new Set(found)];
+}
+
+function bySelector(selector: string, elements: Element[], roots: Root[]): Element[] {
+  const anchored = selector.replace(/^>/, ':scope >');
+  const direct = new Set(roots.flatMap((root) => [...root.querySelectorAll(anchored)]));
+  const trees = new Set(roots.map((root) => root.getRootNode()));
+  const found = elements.filter(
+    (element) => direct.has(element) || (!trees.has(element.getRootNode()) && element.matches(anchored)),
+  );
+  return [...new Set([...found, ...direct])];
+}
+
+function byPath(path: string, elements: Element[], roots: Root[]): Element[] {
+  const evaluate = (expression: string, context: Node): Element[] => {
+    const result = document.evaluate(expression, context, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+    return Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index) as Node).flatMap(
+      (node) => (isElement(node) ? node : (node.parentElement ?? [])),
+    );
+  };
+  const found = roots.flatMap((root) => evaluate(path.replace(/^(\(*)\//, '$1./'), root));
+  // A shadow root cannot be the context of a path, but its child can.
+  const inShadows = [...roots.filter(isElement), ...elements].flatMap((host) => {
+    const child = path.startsWith('//') && shadowOf(host)?.firstElementChild;
+    return child ? evaluate(`..${path}`, child) : [];
+  });
+  return [...new Set([...found, ...inShadows])];
+}

@@ -1,0 +1,155 @@
+import { FRAME_MARK } from '../notation.ts';
+import { Exposure } from '../reading-script.ts';
+import { type Box, type Content, isBox } from './boxes.ts';
+import { fieldValue, hrefOf } from './fields.ts';
+import { cellsByColumn, type GridRow, gridOf, isTable, rowOf } from './grid.ts';
+import { headline, LONGEST_NAME } from './headline.ts';
+import { frameMark } from './ids.ts';
+import { anyRef, asCell, Flow, flatten, type Line, print, wordsOf } from './lines.ts';
+import { nameOf } from './names.ts';
+import { clickSign, scrolls } from './pointing.ts';
+import { CELLS, CONTROLS, FIELDS, isEditor, NAMED_BY_CONTENT, TABLES, TEXTUAL } from './roles.ts';
+import { exposureOf } from './visibility.ts';
+
+interface Context {
+  links: boolean;
+  /** A name that the tree shows nearby. Words that are part of it are not repeated. */
+  said: string;
+  inControl: boolean;
+  rows?: Map<Box, GridRow>;
+}
+
+/** Beside the controls, what one may want to read by itself, extract or act on. */
+const WITH_REF = new Set([...TABLES, ...'list form dialog alertdialog iframe video audio canvas'.split(' ')]);
+const IN_SENTENCES = /^(link|img|clickable)$/;
+/** A cell with more lines is a part of the page's layout. */
+const MOST_LINES_IN_CELL = 15;
+
+export function treeOf(contents: Content[], links: boolean): string {
+  return print(linesOf(contents, { links, said: '', inControl: false })).join('\n');
+}
+
+function linesOf(contents: Content[], context: Context): Line[] {
+  const flow = new Flow();
+  pour(contents, context, flow);
+  return flow.finish();
+}
+
+function pour(contents: Content[], context: Context, flow: Flow): void {
+  for (const content of contents) {
+    if (isBox(content)) addBox(content, context, flow);
+    else if (!context.said.includes(content.trim()) || !content.trim()) flow.addWords(content);
+  }
+}
+
+function addBox(box: Box, outer: Context, flow: Flow): void {
+  const { element, layout, style } = box;
+  const role = TEXTUAL.has(box.role) || CELLS.has(box.role) ? '' : box.role;
+  const context = element instanceof HTMLLabelElement ? inLabel(element, outer) : outer;
+  const sign = CONTROLS.has(role) || context.inControl ? undefined : clickSign(element, style);
+  const scrollable = layout !== 'inline' && !CELLS.has(box.role) && role !== 'row' && scrolls(element, style);
+
+  if (!role && !sign && !scrollable) {
+    const separate = (): void => (layout === 'block' ? flow.break() : flow.addWords(layout === 'spaced' ? ' ' : ''));
+    separate();
+    pour(box.children, context, flow);
+    separate();
+    return;
+  }
+  const lines = role === 'row' ? rowLines(box, sign, context) : elementLines(box, { role, sign, scrollable }, context);
+  const [only] = lines;
+  if (!only) return;
+  const fitsSentence = layout !== 'block' && IN_SENTENCES.test(role || 'clickable');
+  if (fitsSentence && lines.length === 1 && only.children.length === 0) flow.addInline(only);
+  else flow.addBlock(lines);
+}
+
+function inLabel({ control }: HTMLLabelElement, context: Context): Context {
+  return control && exposureOf(control) === Exposure.Shown ? { ...context, said: nameOf(control) } : context;
+}
+
+interface Traits {
+  role: string;
+  sign: ReturnType<typeof clickSign>;
+  scrollable: boolean;
+}
+
+function elementLines(box: Box, { role, sign, scrollable }: Traits, context: Context): Line[] {
+  const { element } = box;
+  let name = nameOf(element);
+  let children = linesInside(box, name, context);
+  const clickable = sign === 'cursor' || (sign === 'listener' && !anyRef(children));
+  const hasRef = clickable || scrollable || CONTROLS.has(role) || WITH_REF.has(role);
+
+  if (!hasRef) {
+    const adds = name && !context.said.includes(name);
+    if (!role || (!adds && (role === 'img' || children.length === 0))) return children;
+    if (!name && /^(listitem|group|figure|document)$/.test(role) && children.length === 1) return children;
+  }
+  if (role === 'list' && children.length === 0) return [];
+
+  let value = role === 'link' && context.links ? hrefOf(element) : undefined;
+  const words = wordsOf(children);
+  if (words && role !== 'listbox' && FIELDS.has(role)) [value, children] = [fieldValue(element) ?? words, []];
+  else if (words && clickable && !name && words.length <= LONGEST_NAME) [name, children] = [words, []];
+  else if (name && children[0]?.words === name) children = children.slice(1);
+
+  const shownRole = role || (clickable ? 'clickable' : 'scrollable');
+  const text = headline(element, {
+    role: shownRole,
+    name,
+    hasRef,
+    value,
+    scrollable: scrollable && shownRole !== 'scrollable',
+  });
+  return [{ text, children, hasRef: hasRef || anyRef(children) }];
+}
+
+function linesInside(box: Box, name: string, context: Context): Line[] {
+  const { element, role } = box;
+  const frame = frameMark(element);
+  if (frame) return [{ text: frame, children: [], hasRef: true }];
+  if (isEditor(element) || role === 'img') return [];
+  const lines = linesOf(box.children, {
+    ...context,
+    said: NAMED_BY_CONTENT.has(role) && name.length <= LONGEST_NAME ? name : context.said,
+    inControl: context.inControl || (CONTROLS.has(role) && NAMED_BY_CONTENT.has(role) && role !== 'treeitem'),
+    rows: isTable(box) ? new Map(gridOf(box).map((row) => [row.box, row])) : context.rows,
+  });
+  // Such as the × of a button named Close.
+  return name && CONTROLS.has(role) ? lines.filter(({ words }) => !words || /[\p{L}\p{N}]/u.test(words)) : lines;
+}
+
+function rowLines(box: Box, sign: Traits['sign'], context: Context): Line[] {
+  const { element } = box;
+  const row = context.rows?.get(box) ?? rowOf(box);
+  const cells =
+    row.cells.length > 0
+      ? cellsByColumn(row).map((cell) => (cell ? cellLines(cell, context) : []))
+      : [linesOf(box.children, context)];
+  const all = cells.flat();
+  if (all.length === 0) return [];
+
+  const ownRef = sign !== undefined || element.hasAttribute('aria-selected') || element.hasAttribute('aria-expanded');
+  const hasRef = ownRef || anyRef(all);
+  const head = (): string => headline(element, { role: 'row', name: '', hasRef: ownRef });
+  if (cells.some(isLayout)) return [{ text: head(), children: all, hasRef }];
+  const start = row.isHeader ? 'header ' : ownRef ? `${head()} ` : '';
+  return [{ text: `${start}| ${cells.map(asCell).join(' | ')}`.trimEnd(), children: [], hasRef }];
+}
+
+function cellLines(cell: Box, context: Context): Line[] {
+  const { element, role } = cell;
+  const isActive =
+    CELLS.has(role) && (element.hasAttribute('aria-sort') || clickSign(element, cell.style) === 'cursor');
+  if (!isActive) return linesOf([cell], context);
+  const lines = linesOf(cell.children, context);
+  const name = wordsOf(lines);
+  const text = headline(element, { role, name: name ?? '', hasRef: true });
+  return [{ text, children: name === undefined ? lines : [], hasRef: true }];
+}
+
+function isLayout(cell: Line[]): boolean {
+  const lines = cell.some(({ children }) => children.length > 0) ? flatten(cell) : cell;
+  return lines.length > MOST_LINES_IN_CELL || lines.some(({ text }) => text[0] === '|' || text[0] === FRAME_MARK);
+}

@@ -1,0 +1,136 @@
+import type { Protocol } from 'devtools-protocol';
+import { ignore } from '../../base/errors.ts';
+import type { Session } from '../../cdp/session.ts';
+import type { Frame, Frames } from '../frames.ts';
+import { type Handle, lostItsDocument } from '../world.ts';
+import type { PageDocument } from './document.ts';
+import { READING } from './reading-script.ts';
+
+// Page code cannot see closed shadow roots, the page's listeners, or which frame an <iframe> holds. The browser can.
+
+interface Revealed {
+  document?: Handle;
+  roots: Set<number>;
+  listeners: Set<number>;
+  frames: WeakSet<Frame>;
+  /** How many nodes stayed out of sight after the last search for closed roots. */
+  unexplained: number;
+}
+
+const CLICK_EVENTS = /^(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|drop)$/;
+/** Each costs a call. */
+const MOST_LISTENERS = 3000;
+const revealed = new WeakMap<PageDocument, Revealed>();
+const enabled = new WeakSet<Session>();
+
+function revealedTo(document: PageDocument): Revealed {
+  const state = revealed.get(document) ?? {
+    roots: new Set(),
+    listeners: new Set(),
+    frames: new WeakSet(),
+    unexplained: 0,
+  };
+  revealed.set(document, state);
+  return state;
+}
+
+/**
+ * Listing all nodes is slow and counting them is quick, so the browser is asked for the list only when it counts
+ * more than page code does. `documents` are all those of the session.
+ */
+export async function revealClosedRoots(session: Session, documents: PageDocument[]): Promise<void> {
+  const [top] = documents;
+  if (!top) return;
+  const state = revealedTo(top);
+  // A page that changes between the two counts gets a second chance.
+  for (let tries = 0; tries < 2; tries++) {
+    const unseen = await countUnseen(session, documents);
+    if (unseen === 0 || unseen === state.unexplained) return;
+  }
+  await Promise.all(documents.map((document) => revealRootsIn(document).catch(unlessLost)));
+  state.unexplained = await countUnseen(session, documents);
+}
+
+async function countUnseen(session: Session, documents: PageDocument[]): Promise<number> {
+  if (!enabled.has(session)) session.send('DOM.enable', { includeWhitespace: 'all' }).catch(ignore);
+  enabled.add(session);
+  const [{ searchId, resultCount }, ...counts] = await Promise.all([
+    session.send('DOM.performSearch', { query: '' }),
+    ...documents.map((document) => document.call('countNodes').catch(unlessLost)),
+  ]);
+  session.send('DOM.discardSearchResults', { searchId }).catch(ignore);
+  return counts.reduce((unseen: number, count) => unseen - (count ?? 0), resultCount);
+}
+
+async function revealRootsIn(document: PageDocument): Promise<void> {
+  const found: number[] = [];
+  const visit = async (node: Protocol.DOM.Node): Promise<void> => {
+    const cutOff: number[] = [];
+    const walk = (each: Protocol.DOM.Node): void => {
+      if (each.shadowRootType === 'user-agent') return;
+      if (each.shadowRootType === 'closed') found.push(each.backendNodeId);
+      if (each.childNodeCount && !each.children) cutOff.push(each.backendNodeId);
+      else each.children?.forEach(walk);
+      each.shadowRoots?.forEach(walk);
+    };
+    walk(node);
+    await Promise.all(cutOff.map(async (backendNodeId) => visit(await describe({ backendNodeId }))));
+  };
+  // The protocol cannot carry a tree that is nested much deeper.
+  const describe = async (node: Protocol.DOM.DescribeNodeRequest): Promise<Protocol.DOM.Node> =>
+    (await document.world.session.send('DOM.describeNode', { ...node, depth: 50, pierce: true })).node;
+  await visit(await describe({ objectId: await objectIdOf(document) }));
+  await handOver(document, 'noteShadowRoots', found, revealedTo(document).roots);
+}
+
+export async function revealListeners(document: PageDocument): Promise<void> {
+  try {
+    const { listeners } = await document.world.session.send('DOMDebugger.getEventListeners', {
+      objectId: await objectIdOf(document),
+      depth: -1,
+      pierce: true,
+    });
+    const nodes = listeners.flatMap(({ type, backendNodeId }) => (CLICK_EVENTS.test(type) && backendNodeId) || []);
+    await handOver(document, 'noteListeners', nodes.slice(0, MOST_LISTENERS), revealedTo(document).listeners);
+  } catch (error) {
+    unlessLost(error);
+  }
+}
+
+export async function revealFrames(document: PageDocument, frames: Frames): Promise<void> {
+  const known = revealedTo(document).frames;
+  const reveal = async (frame: Frame): Promise<void> => {
+    const iframe = await frames.ownerOf(frame);
+    if (iframe) await document.call('noteFrame', iframe, frame.id).finally(() => iframe.release());
+    known.add(frame);
+  };
+  const children = frames.all.filter((frame) => frame.parent === document.frame && !known.has(frame));
+  await Promise.allSettled(children.map(reveal));
+}
+
+/** Passes the nodes that page code does not know yet. Some may be gone, or belong to a frame inside. */
+async function handOver(
+  document: PageDocument,
+  name: 'noteShadowRoots' | 'noteListeners',
+  nodes: number[],
+  known: Set<number>,
+): Promise<void> {
+  const fresh = [...new Set(nodes)].filter((node) => !known.has(node));
+  const handles = await document.world.adoptAll(fresh);
+  if (handles.length > 0) await document.call(name, ...handles);
+  for (const handle of handles) handle.release();
+  known.clear();
+  for (const node of nodes) known.add(node);
+}
+
+async function objectIdOf(document: PageDocument): Promise<string> {
+  const state = revealedTo(document);
+  state.document ??= await document.world.handle(READING, 'document');
+  return state.document?.objectId ?? '';
+}
+
+/** A frame that navigates meanwhile is no reason to fail the others. */
+function unlessLost(error: unknown): undefined {
+  if (!lostItsDocument(error)) throw error;
+  return undefined;
+}

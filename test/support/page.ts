@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { after, afterEach, before } from 'node:test';
+import { useAssetsIn } from '../../src/base/assets.ts';
+import { Connection } from '../../src/cdp/connection.ts';
+import { Page } from '../../src/page/page.ts';
+import { Reader } from '../../src/page/reading/reader.ts';
+import { unwrap } from '../../src/page/world.ts';
+import { startChromium } from './chromium.ts';
+import { startPages } from './pages.ts';
+
+useAssetsIn(join(import.meta.dirname, '../../dist'));
+
+/** Gives a test file a browser and a server, and each test background tabs that are closed after it. */
+export function useTabs() {
+  let chromium;
+  let connection;
+  let pages;
+  const opened: string[] = [];
+
+  before(async () => {
+    [chromium, pages] = await Promise.all([startChromium(), startPages()]);
+    connection = await Connection.open(chromium.wsUrl);
+  });
+  afterEach(() =>
+    Promise.all(opened.splice(0).map((targetId) => connection.browser.send('Target.closeTarget', { targetId }))),
+  );
+  after(async () => {
+    connection.close();
+    pages.close();
+    await chromium.close();
+  });
+
+  async function attach(targetId: string, refs = { next: 1 }) {
+    const page = await Page.attach(await connection.attach(targetId), targetId);
+    const reader = new Reader(page, refs);
+
+    /** Runs as the page's own script. */
+    async function run(expression: string, session = page.session) {
+      return unwrap(await session.send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true }))
+        .value;
+    }
+
+    async function go(url: string) {
+      await page.navigate(url);
+      await page.until(() => run('document.readyState === "complete"'), 15_000);
+    }
+
+    /** The `id` attribute of what a target finds. */
+    async function idOf(target: string) {
+      const found = await reader.find(target);
+      if (!found) return undefined;
+      const { session, objectId } = found.handle;
+      const functionDeclaration = 'function () { return this.getAttribute("id"); }';
+      return unwrap(await session.send('Runtime.callFunctionOn', { objectId, functionDeclaration })).value;
+    }
+
+    return { page, reader, run, go, idOf, tree: () => reader.read({ format: 'tree' }) };
+  }
+
+  async function open(content, refs = { next: 1 }) {
+    const { targetId } = await connection.browser.send('Target.createTarget', { url: 'about:blank', background: true });
+    opened.push(targetId);
+    const tab = await attach(targetId, refs);
+    await tab.go(pages.serve(content));
+    return tab;
+  }
+
+  return {
+    open,
+    attach,
+    serve: (content) => pages.serve(content),
+    /** Serves a page from another site, so that a frame of it gets a process of its own. */
+    serveElsewhere: (content, host = 'localhost') => pages.otherSite(pages.serve(content), host),
+  };
+}
+
+/** A text written indented in a test, as it would be at the margin. */
+export function lines([text]: TemplateStringsArray) {
+  const indent = /\n( *)/.exec(text)?.[1] ?? '';
+  return text.replaceAll(`\n${indent}`, '\n').trim();
+}
