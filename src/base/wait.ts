@@ -80,3 +80,11 @@ export class Queue {
     return result;
   }
 }
+
+/** The result of `work`, or undefined if it takes longer. The work itself goes on. */
+export function within<T>(timeoutMs: number, work: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, Math.min(timeoutMs, LONGEST_WAIT_MS), undefined);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

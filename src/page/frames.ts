@@ -1,8 +1,11 @@
 import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../base/errors.ts';
-import type { Changes } from '../base/wait.ts';
+import { type Changes, unlessAborted } from '../base/wait.ts';
 import type { Session } from '../cdp/session.ts';
 import { type Handle, World } from './world.ts';
+
+/** How long a frame from another site, which may hang, can hold up the attach. */
+const CHILD_ATTACH_MS = 1000;
 
 /** A frame of a tab. One from another site has a session of its own. */
 export class Frame {
@@ -13,10 +16,14 @@ export class Frame {
 
   constructor(
     readonly id: string,
-    readonly parent: Frame | undefined,
     session: Session,
+    private readonly findParent: () => Frame | undefined,
   ) {
     this.world = new World(session, id);
+  }
+
+  get parent(): Frame | undefined {
+    return this.findParent();
   }
 
   get session(): Session {
@@ -28,6 +35,7 @@ export class Frame {
 export class Frames {
   readonly main: Frame;
   readonly #frames = new Map<string, Frame>();
+  readonly #sessions = new Set<Session>();
 
   /** `prepare` is called for the tab's session and for that of each frame from another site. */
   constructor(
@@ -36,13 +44,14 @@ export class Frames {
     private readonly changes: Changes,
     private readonly prepare: (session: Session, frameId: string) => Promise<unknown>,
   ) {
-    this.main = new Frame(id, undefined, session);
+    this.main = new Frame(id, session, () => undefined);
     this.#frames.set(id, this.main);
   }
 
   /** Parents come before their children. */
   get all(): Frame[] {
-    return [...this.#frames.values()];
+    const depthOf = ({ parent }: Frame): number => (parent ? depthOf(parent) + 1 : 0);
+    return [...this.#frames.values()].sort((a, b) => depthOf(a) - depthOf(b));
   }
 
   get(id: string): Frame | undefined {
@@ -62,8 +71,14 @@ export class Frames {
   }
 
   async follow(session: Session, frameId: string): Promise<void> {
+    this.#sessions.add(session);
+    session.closed.addEventListener('abort', () => this.#sessions.delete(session));
     session.on('Page.frameAttached', (event) => this.#place(session, event.frameId, event.parentFrameId));
-    session.on('Page.frameNavigated', ({ frame }) => this.#update(session, frame));
+    session.on('Page.frameNavigated', ({ frame, type }) => {
+      this.#update(session, frame);
+      // The frames of a page that comes back from the cache are not announced again.
+      if (type === 'BackForwardCacheRestore') for (const each of this.#sessions) this.#survey(each).catch(ignore);
+    });
     session.on('Page.navigatedWithinDocument', (event) => {
       const frame = this.#frames.get(event.frameId);
       if (frame) frame.url = event.url;
@@ -75,19 +90,21 @@ export class Frames {
       if (event.reason !== 'swap') this.#frames.delete(event.frameId);
       this.changes.notify();
     });
+    let children: Promise<void>[] | undefined = [];
     session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
       const child = session.child(sessionId);
+      // Only a frame that was let go of is attached anew when it loads again after a crash.
+      child.closed.addEventListener('abort', () =>
+        session.send('Target.detachFromTarget', { sessionId }).catch(ignore),
+      );
       this.#place(child, targetInfo.targetId, targetInfo.parentFrameId ?? frameId);
-      this.follow(child, targetInfo.targetId).catch(ignore);
+      const following = this.follow(child, targetInfo.targetId).catch(ignore);
+      children?.push(following);
     });
 
-    const visit = ({ frame, childFrames = [] }: Protocol.Page.FrameTree): void => {
-      if (this.#frames.get(frame.id)?.documentId !== frame.loaderId) this.#update(session, frame);
-      childFrames.forEach(visit);
-    };
     await Promise.all([
       session.send('Page.enable'),
-      session.send('Page.getFrameTree').then(({ frameTree }) => visit(frameTree)),
+      this.#survey(session),
       this.prepare(session, frameId),
       session.send('Target.setAutoAttach', {
         autoAttach: true,
@@ -96,10 +113,22 @@ export class Frames {
         filter: [{ type: 'iframe' }],
       }),
     ]);
+    const present = Promise.all(children);
+    children = undefined;
+    await unlessAborted(present, AbortSignal.timeout(CHILD_ATTACH_MS)).catch(ignore);
   }
 
-  #place(session: Session, id: string, parentId: string | undefined): Frame {
-    const frame = this.#frames.get(id) ?? new Frame(id, this.#frames.get(parentId ?? '') ?? this.main, session);
+  async #survey(session: Session): Promise<void> {
+    const visit = ({ frame, childFrames = [] }: Protocol.Page.FrameTree): void => {
+      if (this.#frames.get(frame.id)?.documentId !== frame.loaderId) this.#update(session, frame);
+      childFrames.forEach(visit);
+    };
+    visit((await session.send('Page.getFrameTree')).frameTree);
+  }
+
+  #place(session: Session, id: string, parentId = ''): Frame {
+    // Processes report in any order, so a frame may be known before its parent is.
+    const frame = this.#frames.get(id) ?? new Frame(id, session, () => this.#frames.get(parentId) ?? this.main);
     if (frame.session !== session) frame.world = new World(session, id);
     this.#frames.set(id, frame);
     return frame;
@@ -118,7 +147,7 @@ export class Frames {
   }
 
   #removeChildren(id: string): void {
-    for (const child of this.all.filter(({ parent }) => parent?.id === id)) {
+    for (const child of [...this.#frames.values()].filter(({ parent }) => parent?.id === id)) {
       this.#removeChildren(child.id);
       this.#frames.delete(child.id);
     }

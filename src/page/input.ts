@@ -1,42 +1,111 @@
+import type { Protocol } from 'devtools-protocol';
+import { ignore } from '../base/errors.ts';
 import type { Session } from '../cdp/session.ts';
+import { type Chord, type Key, keyForCharacter, MODIFIER_BITS, parseChord } from './keys.ts';
 
 export interface Point {
   x: number;
   y: number;
 }
 
-const KEYS = {
-  Enter: { code: 'Enter', windowsVirtualKeyCode: 13, text: '\r' },
-  Escape: { code: 'Escape', windowsVirtualKeyCode: 27 },
-  Backspace: { code: 'Backspace', windowsVirtualKeyCode: 8, commands: ['deleteBackward'] },
-  'Shift+Enter': { key: 'Enter', code: 'Enter', windowsVirtualKeyCode: 13, text: '\r', modifiers: 8 },
-  '/': { code: 'Slash', windowsVirtualKeyCode: 191, text: '/' },
-};
+export interface ClickOptions {
+  button?: 'left' | 'right' | 'middle';
+  count?: number;
+}
+
+const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
+const DRAG_STEPS = 8;
 
 /** Real mouse and keyboard input, which the page cannot tell from a person's. */
 export class Input {
   constructor(private readonly session: Session) {}
 
-  async click(point: Point): Promise<void> {
-    const button = { ...point, button: 'left', clickCount: 1 } as const;
+  async click(point: Point, { button = 'left', count = 1 }: ClickOptions = {}): Promise<void> {
     // Sent together: the press flushes the move, which would else wait for the next frame.
-    await Promise.all([
-      this.session.send('Input.dispatchMouseEvent', { type: 'mouseMoved', ...point }),
-      this.session.send('Input.dispatchMouseEvent', { type: 'mousePressed', ...button, buttons: 1 }),
-      this.session.send('Input.dispatchMouseEvent', { type: 'mouseReleased', ...button }),
-    ]);
+    const sent = [this.move(point)];
+    for (let clickCount = 1; clickCount <= count; clickCount++) {
+      sent.push(this.#mouse({ type: 'mousePressed', ...point, button, clickCount, buttons: BUTTON_BITS[button] }));
+      sent.push(this.#mouse({ type: 'mouseReleased', ...point, button, clickCount }));
+    }
+    await Promise.all(sent);
   }
 
-  async press(key: keyof typeof KEYS): Promise<void> {
-    const down = { key, ...KEYS[key] };
-    await Promise.all([
-      this.session.send('Input.dispatchKeyEvent', { type: 'keyDown', ...down }),
-      this.session.send('Input.dispatchKeyEvent', { type: 'keyUp', ...down, text: undefined, commands: undefined }),
-    ]);
+  move(point: Point): Promise<void> {
+    return this.#mouse({ type: 'mouseMoved', ...point });
+  }
+
+  wheel(point: Point, deltaX: number, deltaY: number): Promise<void> {
+    return this.#mouse({ type: 'mouseWheel', ...point, deltaX, deltaY });
+  }
+
+  /** Serves pages that follow the mouse, and those that use HTML drag and drop. `to` is asked for once the drag is on. */
+  async drag(from: Point, to: () => Promise<Point>): Promise<void> {
+    const { session } = this;
+    const held = { button: 'left', buttons: 1 } as const;
+    let data: Protocol.Input.DragData | undefined;
+    let at = from;
+    const moveTo = async (point: Point): Promise<void> => {
+      at = point;
+      if (data) await session.send('Input.dispatchDragEvent', { type: 'dragOver', ...point, data });
+      else await this.#mouse({ type: 'mouseMoved', ...point, ...held });
+    };
+    // Else the system's own drag would begin, which only the real mouse can end.
+    await session.send('Input.setInterceptDrags', { enabled: true });
+    const off = session.on('Input.dragIntercepted', (event) => {
+      data = event.data;
+      session.send('Input.dispatchDragEvent', { type: 'dragEnter', ...at, data }).catch(ignore);
+    });
+    try {
+      await Promise.all([this.move(from), this.#mouse({ type: 'mousePressed', ...from, ...held, clickCount: 1 })]);
+      for (const nudge of [3, 8, 12]) await moveTo({ x: from.x + nudge, y: from.y });
+      const [start, end] = [at, await to()];
+      for (let step = 1; step <= DRAG_STEPS; step++) {
+        const share = step / DRAG_STEPS;
+        await moveTo({ x: start.x + (end.x - start.x) * share, y: start.y + (end.y - start.y) * share });
+      }
+      await moveTo(end);
+      if (data) await session.send('Input.dispatchDragEvent', { type: 'drop', ...end, data });
+    } catch (error) {
+      await session.send('Input.cancelDragging').catch(ignore);
+      throw error;
+    } finally {
+      off();
+      await this.#mouse({ type: 'mouseReleased', ...at, button: 'left', clickCount: 1 });
+      await session.send('Input.setInterceptDrags', { enabled: false });
+    }
+  }
+
+  press(chord: string): Promise<void> {
+    return this.#strike(parseChord(chord));
+  }
+
+  /** One key for one character. A line break is Enter. */
+  type(char: string): Promise<void> {
+    if (char === '\n' || char === '\t') return this.press(char === '\n' ? 'Enter' : 'Tab');
+    return char.length > 1 ? this.insert(char) : this.#strike({ modifiers: [], key: keyForCharacter(char) });
   }
 
   /** Puts text at the caret in one piece, line breaks included. */
   async insert(text: string): Promise<void> {
     await this.session.send('Input.insertText', { text });
+  }
+
+  async #strike({ modifiers, key, commands }: Chord): Promise<void> {
+    let bits = 0;
+    const send = (type: 'keyDown' | 'keyUp', { text, ...rest }: Key): Promise<void> => {
+      const bit = MODIFIER_BITS[rest.key] ?? 0;
+      bits = type === 'keyDown' ? bits | bit : bits & ~bit;
+      const effect = type === 'keyDown' && !bit ? { text, commands } : {};
+      return this.session.send('Input.dispatchKeyEvent', { type, ...rest, ...effect, modifiers: bits });
+    };
+    const keys = [...modifiers, key];
+    await Promise.all([
+      ...keys.map((each) => send('keyDown', each)),
+      ...keys.toReversed().map((each) => send('keyUp', each)),
+    ]);
+  }
+
+  #mouse(event: Protocol.Input.DispatchMouseEventRequest): Promise<void> {
+    return this.session.send('Input.dispatchMouseEvent', event);
   }
 }

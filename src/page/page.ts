@@ -1,3 +1,4 @@
+import type { Protocol } from 'devtools-protocol';
 import { CometError, ignore } from '../base/errors.ts';
 import { Changes, type Falsy } from '../base/wait.ts';
 import type { Session } from '../cdp/session.ts';
@@ -19,6 +20,9 @@ export class Page {
   readonly frames: Frames;
   readonly input: Input;
   readonly closed: AbortSignal;
+  /** While one is open, the page's scripts stand still, and so do ours. */
+  dialog: Protocol.Page.JavascriptDialogOpeningEvent | undefined;
+  readonly #loading = new Set<string>();
 
   /** `listen` gets the page before its first event can come. */
   static async attach(session: Session, id: string, listen?: (page: Page) => void): Promise<Page> {
@@ -36,6 +40,8 @@ export class Page {
     this.frames = new Frames(session, id, this.changes, (each, frameId) => this.#prepare(each, frameId));
     this.input = new Input(session);
     this.closed.addEventListener('abort', () => this.changes.notify());
+    session.on('Page.javascriptDialogOpening', (dialog) => this.#showDialog(dialog));
+    session.on('Page.javascriptDialogClosed', () => this.#showDialog(undefined));
   }
 
   get url(): string {
@@ -48,6 +54,11 @@ export class Page {
 
   get world(): World {
     return this.frames.main.world;
+  }
+
+  /** From when a frame asks for another document until that has been parsed, or given up. */
+  get isNavigating(): boolean {
+    return [...this.#loading].some((id) => this.frames.get(id));
   }
 
   /** Resolves once the new document is there, which is before it has loaded. */
@@ -100,7 +111,28 @@ export class Page {
     });
   }
 
+  #showDialog(dialog: Page['dialog']): void {
+    // A navigation that the dialog holds up starts loading anew if it goes on.
+    if (dialog?.type === 'beforeunload') this.#loading.clear();
+    this.dialog = dialog;
+    this.changes.notify();
+  }
+
   #prepare(session: Session, frameId: string): Promise<unknown> {
+    const setLoading = (id: string, isLoading: boolean): void => {
+      if (isLoading) this.#loading.add(id);
+      else this.#loading.delete(id);
+      this.changes.notify();
+    };
+    setLoading(frameId, false);
+    session.on(
+      'Page.frameRequestedNavigation',
+      (event) => event.disposition === 'currentTab' && setLoading(event.frameId, true),
+    );
+    session.on('Page.frameStartedLoading', (event) => setLoading(event.frameId, true));
+    session.on('Page.frameStoppedLoading', (event) => setLoading(event.frameId, false));
+    session.on('Page.navigatedWithinDocument', (event) => setLoading(event.frameId, false));
+    session.on('Page.domContentEventFired', () => setLoading(frameId, false));
     this.traffic.follow(session, frameId);
     return Promise.all([
       session.send('Network.enable'),

@@ -13,7 +13,10 @@ export class Request {
   readonly url: string;
   readonly method: string;
   readonly type: Protocol.Network.ResourceType | undefined;
+  readonly startedAt: number = performance.now();
+  endedAt: number | undefined;
   state: RequestState = 'open';
+  failure: string | undefined;
   status: number | undefined;
   /** Names are in lower case. */
   responseHeaders: Record<string, string> = {};
@@ -22,6 +25,8 @@ export class Request {
   constructor(
     readonly session: Session,
     readonly sent: Protocol.Network.RequestWillBeSentEvent,
+    /** Counts the tab's requests. */
+    readonly number: number,
   ) {
     this.url = sent.request.url;
     this.method = sent.request.method;
@@ -78,8 +83,10 @@ export class Request {
     this.#onData?.(Buffer.from(base64, 'base64'));
   }
 
-  end(state: RequestState): void {
+  end(state: RequestState, failure?: string): void {
     this.state = state;
+    this.failure = failure;
+    this.endedAt = performance.now();
     this.changes.notify();
   }
 }

@@ -2,8 +2,13 @@ import type { Changes } from '../base/wait.ts';
 import type { Session } from '../cdp/session.ts';
 import { Request, type RequestState } from './request.ts';
 
+const KEPT_REQUESTS = 500;
+
 /** Follows a tab's requests. It only listens: nothing is intercepted or changed. */
 export class Traffic {
+  /** The latest ones, oldest first. */
+  readonly recent: Request[] = [];
+  #count = 0;
   readonly #open = new Map<string, Request>();
   readonly #listeners = new Set<(request: Request) => void>();
 
@@ -25,7 +30,9 @@ export class Traffic {
       if (type === 'Document' && sent.frameId === frameId) this.#end(sent.requestId, 'finished');
     session.on('Network.requestWillBeSent', (sent) => {
       if (sent.redirectResponse && this.#open.has(sent.requestId)) return;
-      const request = new Request(session, sent);
+      if (sent.request.url.startsWith('data:')) return;
+      const request = new Request(session, sent, ++this.#count);
+      if (this.recent.push(request) > KEPT_REQUESTS) this.recent.shift();
       this.#open.set(sent.requestId, request);
       for (const listener of [...this.#listeners]) listener(request);
       this.changes.notify();
@@ -38,8 +45,8 @@ export class Traffic {
       if (data) this.#open.get(requestId)?.receive(data);
     });
     session.on('Network.loadingFinished', ({ requestId }) => this.#end(requestId, 'finished'));
-    session.on('Network.loadingFailed', ({ requestId, canceled }) => {
-      this.#end(requestId, canceled ? 'cancelled' : 'failed');
+    session.on('Network.loadingFailed', ({ requestId, canceled, errorText }) => {
+      this.#end(requestId, canceled ? 'cancelled' : 'failed', errorText);
     });
     // The browser does not always report the end of requests that go down with their document.
     session.on('Page.frameNavigated', ({ frame }) => {
@@ -52,10 +59,10 @@ export class Traffic {
     for (const request of this.open.filter(isGone)) this.#end(request.sent.requestId, 'cancelled');
   }
 
-  #end(requestId: string, state: RequestState): void {
+  #end(requestId: string, state: RequestState, failure?: string): void {
     const request = this.#open.get(requestId);
     this.#open.delete(requestId);
-    request?.end(state);
+    request?.end(state, failure);
     this.changes.notify();
   }
 }

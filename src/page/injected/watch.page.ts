@@ -1,4 +1,8 @@
 import type { WatchApi } from '../watch-script.ts';
+import { findMainScroller } from './scroller.ts';
+import { lastStir, watchStir } from './stir.ts';
+
+const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 
 function nextChange(timeoutMs: number): Promise<void> {
   return new Promise((resolve) => {
@@ -9,17 +13,30 @@ function nextChange(timeoutMs: number): Promise<void> {
     };
     const observer = new MutationObserver(done);
     const timer = setTimeout(done, timeoutMs);
-    observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+    observer.observe(document, EVERYTHING);
   });
 }
 
-function findMainScroller(): Element | undefined {
-  const isLarge = ({ clientWidth, clientHeight }: Element): boolean =>
-    clientWidth * clientHeight > (innerWidth * innerHeight) / 3;
-  const scrolls = (element: Element): boolean =>
-    element.scrollHeight > element.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(element).overflowY);
-  if (document.documentElement.scrollHeight > innerHeight + 1) return undefined;
-  return [...document.querySelectorAll('body, body *')].findLast((element) => isLarge(element) && scrolls(element));
+/** A task after the frame, so that what the page put off until then has run too. */
+function afterFrame(): Promise<boolean> {
+  return new Promise((resolve) => {
+    let changed = false;
+    const observer = new MutationObserver((records) => {
+      changed ||= records.some(({ type }) => type === 'childList');
+    });
+    const done = (): void => {
+      observer.disconnect();
+      resolve(changed);
+    };
+    observer.observe(document, EVERYTHING);
+    requestAnimationFrame(() => setTimeout(done));
+    setTimeout(done, 100);
+  });
+}
+
+function stir(): ReturnType<WatchApi['stir']> {
+  watchStir();
+  return { ...lastStir(), isParsing: document.readyState === 'loading' };
 }
 
 function mainScroller(): ReturnType<WatchApi['mainScroller']> {
@@ -27,9 +44,9 @@ function mainScroller(): ReturnType<WatchApi['mainScroller']> {
   return scroller ? { top: scroller.scrollTop, visible: scroller.clientHeight, height: scroller.scrollHeight } : null;
 }
 
-function scrollMainTo(top: number): Promise<void> {
+async function scrollMainTo(top: number): Promise<void> {
   findMainScroller()?.scrollTo({ top, behavior: 'instant' });
-  return new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(() => resolve())));
+  await afterFrame();
 }
 
-export default { nextChange, mainScroller, scrollMainTo } satisfies WatchApi;
+export default { nextChange, afterFrame, stir, mainScroller, scrollMainTo } satisfies WatchApi;
