@@ -228,7 +228,7 @@ test('the user’s tabs, the side panel and the front tab are left as they were'
   const connected = await rig.agent.call('comet_connect', { clean: true });
   assert.match(
     connected.text,
-    new RegExp(`^Browser already running: .+ \\d+\\.[sS]*Connected to Perplexity as ${rig.name}$`),
+    new RegExp(`^Browser already running: .+ \\d+\\.[\\s\\S]*Connected to Perplexity as ${rig.name}$`),
   );
   rig.site.script('mine', { answer: 'In my own tab.' });
   assertAnswer(await ask('This is mine'), 'In my own tab.');

@@ -1,7 +1,7 @@
 import { hasCode } from '../base/errors.ts';
 import { Queue, unlessAborted } from '../base/wait.ts';
 import type { Page } from '../page/page.ts';
-import { isOnSite, type Site, siteUrl, slugOf } from './site.ts';
+import { type Site, siteUrl, slugOf } from './site.ts';
 import { SitePage } from './site-page.ts';
 import type { Tabs } from './tabs.ts';
 
@@ -82,14 +82,16 @@ export class Chat {
   /** After a failure the page is loaded afresh, which drops any draft, attachment or dialog. */
   finish(succeeded: boolean, thread: string | undefined): void {
     this.#isUsed = true;
-    this.#restingAt = succeeded && this.page ? placeOf(this.page) : undefined;
+    // An errand may have taken the tab elsewhere.
+    const stayed = this.page && this.#restingAt?.startsWith(`${this.page.documentId} `) ? this.page : undefined;
+    this.#restingAt = succeeded && stayed ? placeOf(stayed) : undefined;
     if (succeeded) this.thread = thread;
     this.host.chatChanged(this);
   }
 
-  /** A tab that has left the site is in use by an errand, so the thread gets a new one. */
+  /** A tab that has left the thread is in use by an errand, so the thread gets a new one. */
   async reopen(url: string, beforeLoad: (tab: SitePage) => void): Promise<void> {
-    const isFree = this.#tab && this.page && isOnSite(this.#tab.site, this.page.url);
+    const isFree = this.page && (slugOf(this.host.site(), this.page.url) || this.#restingAt === placeOf(this.page));
     const tab = isFree ? await this.tab() : this.#adopt(await this.tabs.open());
     beforeLoad(tab);
     await tab.page.navigate(url);

@@ -1,6 +1,7 @@
 import { CometError } from '../base/errors.ts';
 import { CONTROLS, type Look } from './page-scripts.ts';
 import { signedOut } from './problems.ts';
+import { isOnSite } from './site.ts';
 import type { SitePage } from './site-page.ts';
 
 /** The editor can be on the page well before it takes input. */
@@ -34,6 +35,7 @@ export async function typePrompt(tab: SitePage, text: string, signal: AbortSigna
 export async function clearEditor(tab: SitePage, signal?: AbortSignal): Promise<boolean> {
   const [look, focused] = await Promise.all([tab.look(), focusEditor(tab, 'all')]);
   if (look.signIn) throw signedOut();
+  if (!isOnSite(tab.site, tab.page.url)) throw notTyped();
   if (!focused || look.draft === '') return focused;
   await tab.page.input.press('Backspace');
   return (await tab.page.until(async () => (await tab.look()).draft === '', ECHO_MS, signal)) ?? false;

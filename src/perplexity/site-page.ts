@@ -71,7 +71,7 @@ export class SitePage {
       async () => {
         const look = await this.look();
         if (look.signIn) throw signedOut();
-        if (look.draft !== null) return true;
+        if (look.draft !== null && isOnSite(this.site, this.page.url)) return true;
         const obstacle = this.#obstacle(look);
         blockedSince = obstacle ? (blockedSince ?? performance.now()) : undefined;
         if (blockedSince && performance.now() - blockedSince > OBSTACLE_GRACE_MS) throw obstacle;
