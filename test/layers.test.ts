@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../scripts/command.ts';
 
-const CORE = ['cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps'];
+const CORE = ['cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps', 'runs'];
 
 /** What each folder of src/ may import, besides itself and base/. A file's own row replaces its folder's. */
 const MAY_IMPORT = {
@@ -16,8 +16,10 @@ const MAY_IMPORT = {
   ownership: ['browser', 'page', 'type cdp'],
   perplexity: ['page'],
   steps: ['page', 'ownership'],
+  runs: [],
+  http: ['runs'],
   tools: [...CORE, 'link'],
-  daemon: [...CORE, 'link', 'tools', 'mcp/server.ts'],
+  daemon: [...CORE, 'link', 'tools', 'http', 'mcp/server.ts'],
   cli: ['link', 'type tools'],
   mcp: ['link'],
   'mcp/server.ts': ['link', 'tools'],
