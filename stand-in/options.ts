@@ -18,6 +18,8 @@ export interface Options {
   markup: 'current' | 'earlier' | 'restyled';
   /** The modes that the account has. */
   modes: Mode[];
+  /** Those of them that sit in the "+" menu instead. Unrecorded: each is a toggle there, which nothing else clears. */
+  plusModes: Mode[];
   /** When false, every ask without a fault of its own gets the `signed-out-answer`. */
   signedIn: boolean;
   /** A sign-in dialog covers the page and takes no answer. */
@@ -40,6 +42,8 @@ export interface Options {
   stopDelayMs: number;
   /** The stop button goes before the last chunk, so it is gone at `hold: 'end'`. */
   stopEarly: boolean;
+  /** The page ends a turn, and asks for its related questions, this long after the final frame. */
+  settleDelayMs: number;
   /** Real pointer input does not open menus; only events dispatched by a script do. */
   menuNeedsDispatchedPointer: boolean;
   /** Unrecorded: `websocket` stands for any future transport. No ask request is made. */
@@ -70,6 +74,7 @@ export const defaultOptions: Options = {
   language: 'en',
   markup: 'current',
   modes: ['search', 'research', 'learn', 'council'],
+  plusModes: [],
   signedIn: true,
   loginModal: false,
   challenge: false,
@@ -81,6 +86,7 @@ export const defaultOptions: Options = {
   submitDelayMs: 0,
   stopDelayMs: 0,
   stopEarly: false,
+  settleDelayMs: 0,
   menuNeedsDispatchedPointer: false,
   transport: 'sse',
   reconnectMethod: 'GET',

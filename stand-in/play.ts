@@ -127,13 +127,14 @@ async function waitForUser<T>(run: Run, reply: Promise<T>): Promise<T> {
 /** Takes the connection away, if the script says so. */
 async function interrupt(run: Run, { origin }: Setting): Promise<void> {
   const { sidecar, fault } = run.script;
-  if (fault === 'drop-no-reconnect') return run.drop();
+  if (fault === 'drop-no-reconnect') return run.drop('destroy');
   if (!sidecar && fault !== 'drop-then-reconnect') return;
   if (sidecar) {
     const leaveTo = sidecar === true ? undefined : new URL(sidecar.leaveTo, origin).href;
     run.publish({ moveToSidecar: { leaveTo } });
   }
-  await run.drop();
+  // Unrecorded: what becomes of the tab's stream when its thread moves.
+  await run.drop(sidecar ? 'close' : 'destroy');
   // Waiting makes sure that the reconnect gets a snapshot and then diffs, however slow the page.
   const patience = setTimeout(RECONNECT_PATIENCE_MS, undefined, { ref: false });
   await run.until(Promise.race([run.reconnected.opened, patience]));

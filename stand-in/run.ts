@@ -101,10 +101,10 @@ export class Run {
     this.reconnected.open();
   }
 
-  /** Destroys the connections, while the run goes on. */
-  async drop(): Promise<void> {
+  /** Ends the connections, while the run goes on. Only `close` is sure to deliver what was written before it. */
+  async drop(how: 'close' | 'destroy'): Promise<void> {
     const dropped = this.streams.splice(0);
-    for (const stream of dropped) stream.destroy();
+    for (const stream of dropped) stream[how]();
     await this.until(Promise.all(dropped.map((stream) => stream.flushed)));
   }
 

@@ -79,7 +79,7 @@ export interface Script {
    */
   agent?: { urls: string[]; consent?: boolean };
   /**
-   * Halfway through the text, drop the stream and go on in a new page at
+   * Halfway through the text, close the stream and go on in a new page at
    * `/sidecar/search/<slug>`. With `leaveTo`, the first tab then navigates to that URL.
    */
   sidecar?: boolean | { leaveTo: string };

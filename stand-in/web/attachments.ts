@@ -3,6 +3,7 @@ import { post, postInit, request } from './api.ts';
 import { fill, h } from './dom.ts';
 import { iconButton } from './icons.ts';
 import { label } from './labels.ts';
+import { attachMenu, menuItem } from './menu.ts';
 import { earlierTestId } from './options.ts';
 
 export class Attachments {
@@ -11,18 +12,20 @@ export class Attachments {
   /** Each chip's URL, once its file is up. */
   private readonly urls = new Map<HTMLElement, string | undefined>();
 
-  constructor(private readonly onChange: () => void) {
+  /** With `tools`, the "+" button opens a menu of them. */
+  constructor(
+    tools: HTMLElement[],
+    private readonly onChange: () => void,
+  ) {
     const input = h('input', { type: 'file', multiple: '', hidden: '' });
     input.addEventListener('change', () => {
       for (const file of input.files ?? []) void this.add(file);
       input.value = '';
     });
-    this.control = h(
-      'div',
-      {},
-      input,
-      iconButton('plus', label('attach'), () => input.click()),
-    );
+    const browse = (): void => input.click();
+    const plus = iconButton('plus', label('attach'), tools.length > 0 ? () => {} : browse);
+    if (tools.length > 0) attachMenu(plus, [menuItem('menuitem', browse, label('upload')), ...tools]);
+    this.control = h('div', {}, input, plus);
   }
 
   get isUploading(): boolean {

@@ -16,7 +16,7 @@ export class Composer {
   private readonly editor = isEarlier ? textareaEditor() : lexicalEditor();
   private readonly modes = new Modes();
   private readonly slashMenu = new SlashMenu(this.editor, this.modes);
-  private readonly attachments = new Attachments(() => this.render());
+  private readonly attachments = new Attachments(this.modes.plusItems(), () => this.render());
   private readonly action = h('div');
   private readonly voiceButton = iconButton('voice', label('voice'), () => {});
   private readonly submitButton = iconButton('arrow-up', label('submit'), () => this.submit(), {

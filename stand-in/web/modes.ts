@@ -22,6 +22,8 @@ const radioValues: Partial<Record<Mode, string>> = {
 // Unrecorded: the names in the model menu.
 const models = { Best: modelOfMode.search, Sonar: 'turbo', Experimental: 'experimental' };
 
+const controlModes = options.modes.filter((mode) => !options.plusModes.includes(mode));
+
 /** The controls that decide `model_preference`. */
 export class Modes {
   readonly modeControl: HTMLElement;
@@ -29,6 +31,7 @@ export class Modes {
   private readonly trigger = h('button', { type: 'button' });
   private readonly choices = new Map<Mode, HTMLElement>();
   private mode: Mode = 'search';
+  private plusMode?: Mode;
   private searchModel = modelOfMode.search;
 
   constructor() {
@@ -38,7 +41,17 @@ export class Modes {
   }
 
   get modelPreference(): string {
-    return this.mode === 'search' ? this.searchModel : modelOfMode[this.mode];
+    const mode = this.plusMode ?? this.mode;
+    return mode === 'search' ? this.searchModel : modelOfMode[mode];
+  }
+
+  plusItems(): HTMLElement[] {
+    return options.plusModes.map((mode) => {
+      const toggle = (): void => {
+        this.plusMode = this.plusMode === mode ? undefined : mode;
+      };
+      return menuItem('menuitem', toggle, icon(iconOfMode[mode]), label(mode));
+    });
   }
 
   select(mode: Mode): void {
@@ -48,7 +61,7 @@ export class Modes {
   }
 
   private radios(): HTMLElement {
-    for (const mode of options.modes.filter((mode) => mode in radioValues)) {
+    for (const mode of controlModes.filter((mode) => mode in radioValues)) {
       const attributes = { role: 'radio', value: radioValues[mode] };
       const radio = iconButton(iconOfMode[mode], label(mode), () => this.select(mode), attributes);
       this.choices.set(mode, radio);
@@ -57,7 +70,7 @@ export class Modes {
   }
 
   private toggles(): HTMLElement {
-    const items = options.modes.map((mode) => {
+    const items = controlModes.map((mode) => {
       const role = mode === 'council' ? 'menuitem' : 'menuitemradio';
       const item = menuItem(role, () => this.select(mode), icon(iconOfMode[mode]), label(mode));
       if (mode === 'council') item.append(h('span', { class: 'badge' }, 'Max'));

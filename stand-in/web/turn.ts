@@ -1,5 +1,6 @@
 import { type Cue, type Frame, paths, type StreamRequest } from '../wire.ts';
 import { request, terminate } from './api.ts';
+import { after, options } from './options.ts';
 import { Reading } from './reading.ts';
 import { eventParser, stream } from './transport.ts';
 import { type TurnState, TurnView } from './turn-view.ts';
@@ -32,7 +33,8 @@ export class Turn {
 
   async follow(first: StreamRequest, reconnectsLeft: number = MAX_RECONNECTS): Promise<void> {
     const outcome = await stream(first, (frame) => this.receive(frame));
-    if (this.state !== 'running' || (outcome === 'cut' && !this.mayReconnect)) return;
+    if (this.state !== 'running' || this.reading.latest?.final_sse_message) return;
+    if (outcome === 'cut' && !this.mayReconnect) return;
     const id = this.reading.latest?.backend_uuid;
     if (outcome === 'cut' && id && reconnectsLeft > 0) {
       return this.follow({ reconnect: id }, reconnectsLeft - 1);
@@ -53,7 +55,7 @@ export class Turn {
   private receive(frame: Frame): void {
     this.reading.add(frame);
     if (frame.final_sse_message && this.state === 'running') {
-      this.settle(frame.error_code ? 'failed' : 'finished');
+      after(options.settleDelayMs, () => this.settle(frame.error_code ? 'failed' : 'finished'));
     } else this.render();
     if (frame.stand_in_cue) this.obey(frame.stand_in_cue, frame);
     if (this.isStopWanted) this.stop();
