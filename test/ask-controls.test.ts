@@ -71,6 +71,19 @@ test('Labs works where the account has it, in the menu or as a radio', async () 
   assert.deepEqual(models(), ['pplx_beta', 'pplx_pro', 'pplx_beta', 'pplx_pro']);
 });
 
+for (const options of [{ markup: 'earlier' }, { language: 'ja' }] as const) {
+  test(`a mode in the "+" menu is set, kept and left with ${JSON.stringify(options)}`, async () => {
+    rig.site.configure({ ...options, plusModes: ['learn'] });
+    assert.equal(await mode({ mode: 'learn' }), 'Switched to learn mode');
+    await ask('One');
+    await ask('Two');
+    await ask('Three', { mode: 'search' });
+    assert.deepEqual(models(), ['pplx_study', 'pplx_study', 'pplx_pro']);
+    assert.equal(rig.site.asks[2].params.query_source, 'followup');
+    assert.match(await mode({ mode: 'labs' }), /Available modes: search, research, learn\./);
+  });
+}
+
 test('a chosen mode holds through follow-ups and newChat; one given to an ask does not', async () => {
   await mode({ mode: 'Research' });
   await ask('One');
@@ -162,6 +175,16 @@ test('a shortcut is not confused with one whose name contains its own', async ()
     ['Prompt of report.', 'Why?'],
   );
   assert.equal(models()[1], 'pplx_alpha');
+});
+
+test('a shortcut is not confused with a mode, or with one that is spelt almost like it', async () => {
+  const shortcuts = ['learn', 'to-do', 'todo'].map((name) => ({ name, prompt: `Prompt of ${name}.` }));
+  rig.site.configure({ shortcuts, shortcutPick: 'expand' });
+  for (const { name } of shortcuts) await shortcut({ name });
+  assert.deepEqual(
+    sent().map((prompt) => prompt.trim()),
+    shortcuts.map(({ prompt }) => prompt),
+  );
 });
 
 test('with no name, or a wrong one, the shortcuts are listed', async () => {

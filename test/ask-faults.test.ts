@@ -64,17 +64,20 @@ test('connect says when the account is signed out, and shows the tab only on req
 test('a dropped stream is followed through the page’s reconnect, by GET or POST', async () => {
   for (const reconnectMethod of ['GET', 'POST'] as const) {
     rig.site.configure({ reconnectMethod });
-    rig.site.script('drops', { answer: ANSWER, fault: 'drop-then-reconnect' });
-    const reply = await ask('It drops', { newChat: true });
-    assertAnswer(reply, ANSWER);
-    assert.doesNotMatch(reply.text, /Note:/);
+    await rig.agent.call('comet_connect', { clean: true });
+    const { turn, reply } = await askUntilHalfway({ fault: 'drop-then-reconnect' });
+    turn.release();
+    assertAnswer(await reply, ANSWER);
+    assert.doesNotMatch((await reply).text, /Note:/);
   }
   assert.equal(rig.site.asks.length, 2);
 });
 
 test('where the page does not reconnect, the thread is loaded again', async () => {
-  rig.site.script('drops', { answer: `${ANSWER} Voilà — 終.`, fault: 'drop-no-reconnect' });
-  assertAnswer(await ask('It drops'), `${ANSWER} Voilà — 終.`);
+  const answer = `${ANSWER} Voilà — 終.`;
+  const { turn, reply } = await askUntilHalfway({ answer, fault: 'drop-no-reconnect' });
+  turn.release();
+  assertAnswer(await reply, answer);
   assert.equal(rig.site.asks.length, 1);
 });
 
@@ -168,6 +171,28 @@ test('a stop before the prompt has left sends nothing', async () => {
   await pollFor(/Current: Sending the prompt/);
   assert.equal((await rig.agent.call('comet_stop')).text, 'Agent stopped');
   assert.deepEqual(rig.site.asks, []);
+});
+
+test('a tab that leaves the site gets no prompt, not even in an editor like the site’s', async () => {
+  rig.site.configure({ editorDelayMs: LONG });
+  const reply = ask('For Perplexity only');
+  await pollFor(/Current: Sending the prompt/);
+  rig.site.configure({ editorDelayMs: 0 });
+  const tab = await rig.user.findTab((url) => url.startsWith(rig.site.url));
+  await rig.user.evaluate(tab, `location.assign('${rig.site.url.replace('127.0.0.1', 'localhost')}')`);
+  assertFailure(await reply, 'NOT_SUBMITTED');
+  assert.equal(await rig.user.evaluate(tab, 'document.querySelector("#ask-input")?.textContent ?? ""'), '');
+  assert.deepEqual(rig.site.asks, []);
+  assert.ok(threadOf(await ask('And now')).startsWith(rig.site.url));
+});
+
+test('a bot check that comes after the page has loaded is told by its title', async () => {
+  rig.site.configure({ editorDelayMs: LONG });
+  const reply = ask('Anyone there?');
+  await pollFor(/Current: Sending the prompt/);
+  const tab = await rig.user.findTab((url) => url.startsWith(rig.site.url));
+  await rig.user.evaluate(tab, 'document.title = "Just a moment..."; document.body.replaceChildren()');
+  assertFailure(await reply, 'BOT_CHECK');
 });
 
 // Last, since the browser stays dead.

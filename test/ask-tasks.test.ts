@@ -124,6 +124,41 @@ test('in the fallback a stop is no answer', async () => {
   assertFailure(await reply, 'STOPPED');
 });
 
+test('in the fallback a stop by the user in the tab is no answer', async () => {
+  rig.site.configure({ transport: 'websocket' });
+  const turn = rig.site.script('stop', { hold: 'middle' });
+  const reply = ask('The user will stop this');
+  await turn.held;
+  const tab = await rig.user.findTab((url) => url.includes('/search/'));
+  await rig.user.evaluate(tab, `document.querySelector("[aria-label^='Stop response']").click()`);
+  assertFailure(await reply, 'STOPPED');
+});
+
+test('in the fallback the notice that asks to sign in is no answer', async () => {
+  rig.site.configure({ transport: 'websocket', signedIn: false });
+  const reply = await ask('Anyone there?');
+  assertFailure(reply, 'SIGNED_OUT');
+  assert.doesNotMatch(reply.text, /Sign up/);
+});
+
+test('the fallback reads a turn whose wrappers have no box of their own', async () => {
+  rig.site.configure({ transport: 'websocket' });
+  await rig.agent.call('comet_connect');
+  const tab = await rig.user.findTab((url) => url.startsWith(rig.site.url));
+  const rule = '[data-workflow-entry], [data-workflow-text-footer] { display: contents !important }';
+  await rig.user.evaluate(tab, `document.styleSheets[0].insertRule('${rule}')`);
+  rig.site.script('Tides', { answer: 'Twice a day.' });
+  assertAnswer(await ask('Tides?'), 'Twice a day.');
+});
+
+test('--json has the related questions of a page that is slow to ask for them', async () => {
+  rig.site.configure({ settleDelayMs: 1500 });
+  for (const related of [['Why?', 'When?'], []]) {
+    rig.site.script('Tides', { related });
+    assert.deepEqual((await rig.bridge.cli(['ask', 'Tides?', '--json'])).json().relatedQuestions, related);
+  }
+});
+
 const recording = capture('03-ask-text-diffs-2026-07-31.sse');
 test('a recording of the real site, replayed through the browser, gives its answer', {
   skip: !existsSync(recording),

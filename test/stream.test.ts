@@ -130,6 +130,23 @@ test('text with a hole in it is never an answer, unless the final frame holds it
   }
 });
 
+test('a hole in a report or a section is no answer, and a hole makes no unfinished text an end', () => {
+  const hole = (usage, field) => patched(usage, field, { op: 'add', path: '/lost/3/text', value: 'not' });
+  const report = whole('unified_assets', 'unified_assets_block', { assets: [{ source_content: 'Do' }] });
+  const section = whole('ask_text_0_markdown', 'markdown_block', { chunks: ['Do'] });
+  for (const blocks of [
+    [markdown({ answer: 'See the report.' }), report, hole('unified_assets', 'unified_assets_block')],
+    [section, hole('ask_text_0_markdown', 'markdown_block')],
+  ]) {
+    assert.deepEqual(decode(framed([{ blocks }, FINAL])).verdict, { kind: 'unreadable' });
+  }
+  const unfinished = {
+    text_completed: false,
+    blocks: [markdown({ chunks: ['Do'] }), hole('ask_text', 'markdown_block')],
+  };
+  assert.equal(verdictOf(decode(framed([unfinished])).turn, true), undefined);
+});
+
 test('thoughts are not the answer, and sections are not added to it', () => {
   const item = (variant, text) => ({ payload: { text_payload: { variant, text } } });
   const workflow = whole('workflow_root', 'workflow_block', {

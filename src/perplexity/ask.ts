@@ -36,8 +36,8 @@ export interface Prompt {
 const ANSWERS_TAKEN_MS = 5000;
 /** The page ends its last turn a moment after the stream does. */
 const LAST_TURN_MS = 3000;
-/** Related questions come in a stream of their own, after the answer. */
-const RELATED_MS = { start: 300, end: 3000, listen: 15_000 };
+/** How long related questions are listened for after the answer. */
+const LISTEN_ON_MS = 15_000;
 const STOPPED = new CometError('STOPPED', 'The task was stopped before it finished.');
 
 /** One prompt, from typing it to its end. It goes on whether or not anyone waits for it. */
@@ -51,6 +51,7 @@ export class Ask {
   #streams: Streams | undefined;
   #follower: Follower | undefined;
   #ended: Report | undefined;
+  #relatedWait: Promise<void> | undefined;
 
   constructor(
     private readonly chat: Chat,
@@ -84,7 +85,7 @@ export class Ask {
     this.#ended = this.#reportWith(outcome);
     this.chat.finish(outcome.kind !== 'failed' && this.#follower !== undefined, this.#ended.threadUrl);
     this.changes.notify();
-    setTimeout(() => this.#release(), RELATED_MS.listen).unref();
+    setTimeout(() => this.#release(), LISTEN_ON_MS).unref();
   }
 
   /** True if this ended it; false if it was over, or finished first. */
@@ -111,9 +112,8 @@ export class Ask {
 
   async awaitRelated(): Promise<void> {
     if (this.#ended?.status !== 'completed' || this.report().relatedQuestions.length > 0) return;
-    const related = await this.changes.until(() => this.#streams?.related, this.#streams ? RELATED_MS.start : 0);
-    if (related)
-      await this.changes.until(() => related.questions.length || related.request.state !== 'open', RELATED_MS.end);
+    this.#relatedWait ??= this.#follower?.awaitRelated();
+    await this.#relatedWait;
   }
 
   async #sendAndFollow(): Promise<Outcome> {

@@ -40,7 +40,8 @@ export async function attachFiles(tab: SitePage, paths: string[], signal: AbortS
       throw failed('Perplexity could not process it');
     }
     if (steps.some((step) => step.state === 'open' && !reported(step, true))) lastActive = performance.now();
-    const gap = steps.some((step) => reported(step, true)) ? STEP_GAP_MS.processed : STEP_GAP_MS.unprocessed;
+    const processed = [...reports.values()].join('').match(/"success"\s*:\s*true/g)?.length ?? 0;
+    const gap = processed >= paths.length ? STEP_GAP_MS.processed : STEP_GAP_MS.unprocessed;
     return performance.now() - lastActive > gap;
   };
 

@@ -62,7 +62,7 @@ export class Chat {
     const tab = await this.tab(notes);
     const slug = this.thread && slugOf(tab.site, this.thread);
     const isThere = this.#restingAt === placeOf(tab.page) || (slug && slug === slugOf(tab.site, tab.page.url));
-    const isFit = this.#restingAt !== undefined && isThere;
+    const isFit = this.#restingAt !== undefined && isThere && !tab.hasHiddenMode;
     this.#restingAt = undefined;
     await (isFit ? tab.awaitEditor(signal) : this.#load(tab, notes, signal));
     this.#restingAt = placeOf(tab.page);
@@ -72,7 +72,9 @@ export class Chat {
   /** The tab as it is, opened if need be. */
   async tab(notes: string[] = []): Promise<SitePage> {
     if (this.#tab && this.page) return this.#tab;
-    const page = this.beside && !this.#tab ? undefined : await this.tabs.resume();
+    // A tab that crashed is being closed, but may still be listed.
+    const needsNew = this.#tab ? hasCode(this.#tab.page.closed.reason, 'TAB_CRASHED') : this.beside;
+    const page = needsNew ? undefined : await this.tabs.resume();
     if (!page && this.thread && !this.threadIsChosen) {
       notes.push("The chat's tab was gone, so its thread was opened in a new one.");
     }

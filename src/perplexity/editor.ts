@@ -1,6 +1,5 @@
 import { CometError } from '../base/errors.ts';
 import { CONTROLS, type Look } from './page-scripts.ts';
-import { signedOut } from './problems.ts';
 import { isOnSite } from './site.ts';
 import type { SitePage } from './site-page.ts';
 
@@ -33,8 +32,7 @@ export async function typePrompt(tab: SitePage, text: string, signal: AbortSigna
 
 /** Empties the editor and leaves the caret in it. False while it takes no input. */
 export async function clearEditor(tab: SitePage, signal?: AbortSignal): Promise<boolean> {
-  const [look, focused] = await Promise.all([tab.look(), focusEditor(tab, 'all')]);
-  if (look.signIn) throw signedOut();
+  const [look, focused] = await Promise.all([tab.lookUnlessBlocked(), focusEditor(tab, 'all')]);
   if (!isOnSite(tab.site, tab.page.url)) throw notTyped();
   if (!focused || look.draft === '') return focused;
   await tab.page.input.press('Backspace');

@@ -1,7 +1,7 @@
 import { CometError, ignore } from '../base/errors.ts';
 import type { Changes } from '../base/wait.ts';
 import type { PageAnswer } from './page-answer.ts';
-import { streamBroken } from './problems.ts';
+import { signedOut, streamBroken } from './problems.ts';
 import { isOnSite, isUnder, siteUrl, slugOf } from './site.ts';
 import { SitePage } from './site-page.ts';
 import type { StopButton } from './stop-button.ts';
@@ -18,6 +18,9 @@ const RECONNECT_GRACE_MS = 3000;
 const IDLE_RECONNECTS = 8;
 const STOP_TIMEOUT_MS = 10_000;
 const STOP_EFFECT_MS = 1000;
+
+/** Related questions come in a stream of their own, which the page opens as it ends the turn. */
+const RELATED_MS = { pageEnd: 5000, start: 500, end: 5000 };
 
 const FROM_PAGE =
   'The stream could not be read, so this answer was read from the page as a fallback. Formatting and citation numbers may differ, and sources may be missing.';
@@ -79,6 +82,18 @@ export class Follower {
     return this.#needsPage ? this.ask.pageAnswer.read(this.place).catch(ignore) : undefined;
   }
 
+  /** After a finished answer: waits for its related questions, if the page asks for any. */
+  async awaitRelated(): Promise<void> {
+    const { streams, pageAnswer, changes } = this.ask;
+    if (!streams.request || 'related_queries' in streams.turn.envelope) return;
+    const { place } = this;
+    await place.page
+      .until(async () => streams.related ?? (await pageAnswer.isDrawn(place)), RELATED_MS.pageEnd)
+      .catch(ignore);
+    const related = await changes.until(() => streams.related, RELATED_MS.start);
+    if (related) await changes.until(() => related.questions.length || related.isOver, RELATED_MS.end);
+  }
+
   /** Presses the site's stop until the site confirms it, or the answer is over anyway. */
   async stop(): Promise<void> {
     const { streams, stopButton, changes } = this.ask;
@@ -128,6 +143,8 @@ export class Follower {
         const { place } = this;
         const isNeeded = (): boolean => this.#needsPage && !this.#verdict && place === this.place;
         if (!(await pageAnswer.awaitEnd(place, streams, isNeeded, SILENCE_MS.working))) continue;
+        // On the page, the notice that asks to sign in looks like any answer.
+        if ((await place.isSignedIn(0)) === false) return { kind: 'failed', error: signedOut(), textIsNotice: true };
         return { kind: 'completed', note: FROM_PAGE, answer: await pageAnswer.read(place) };
       }
 

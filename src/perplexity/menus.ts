@@ -1,4 +1,5 @@
 import type { Control } from './page-scripts.ts';
+import type { SelectorName } from './site.ts';
 import type { SitePage } from './site-page.ts';
 
 const CLOSE_MS = 1000;
@@ -26,6 +27,15 @@ export async function closeMenu(tab: SitePage): Promise<void> {
   if (await isClosed()) return;
   await tab.page.input.press('Escape');
   await tab.page.until(isClosed, CLOSE_MS);
+}
+
+/** Labels are translated, or change with the choice: where `name` finds no button, any menu by the editor may be it. */
+export async function menuButtons(tab: SitePage, name: SelectorName): Promise<Control[]> {
+  const known = await tab.controls(name, 'editor');
+  if (known.length > 0) return known;
+  const modeButtons = await tab.controls('modeButton');
+  const buttons = await tab.controls('menuButton', 'editor');
+  return buttons.filter(({ id }) => !modeButtons.some((button) => button.id === id));
 }
 
 export function labelsOf(items: Control[]): string {

@@ -1,5 +1,5 @@
 import { CometError } from '../base/errors.ts';
-import { closeMenu, labelsOf, openMenu, pickItem } from './menus.ts';
+import { closeMenu, labelsOf, menuButtons, openMenu, pickItem } from './menus.ts';
 import { isNamed } from './names.ts';
 import type { Control } from './page-scripts.ts';
 import { siteChanged } from './problems.ts';
@@ -13,6 +13,9 @@ interface ModeControls {
   button: Control | undefined;
 }
 
+/** Whether a control took the mode; undefined if it has no such choice. Each adds its choices to `offered`. */
+type Picked = Promise<boolean | undefined>;
+
 /** Puts the page in a mode. The site forgets it on every navigation, so this runs before each ask. */
 export async function selectMode(tab: SitePage, mode: Mode, signal?: AbortSignal): Promise<void> {
   const present = await modeControls(tab);
@@ -23,15 +26,23 @@ export async function selectMode(tab: SitePage, mode: Mode, signal?: AbortSignal
     return (controls.radios.length > 0 || controls.button !== undefined) && controls;
   };
   const controls = await tab.page.until(appeared, CONTROLS_LAG_MS, signal);
-  if (!controls) throw siteChanged('The page has no control for the mode', 'selectors.modeButton');
-  const picked = controls.button
-    ? await pickFromMenu(tab, controls.button, mode, signal)
-    : await pickRadio(tab, controls.radios, mode, signal);
-  if (!picked)
+  const offered: Control[] = [];
+  const picked =
+    (controls?.button
+      ? await pickFromMenu(tab, controls.button, mode, offered, signal)
+      : await pickRadio(tab, controls?.radios ?? [], mode, offered, signal)) ??
+    (await pickFromPlusMenu(tab, mode, offered, signal));
+  if (picked === undefined) {
+    throw controls
+      ? unavailable(tab.site, offered, mode)
+      : siteChanged('The page has no control for the mode', 'selectors.modeButton');
+  }
+  if (!picked) {
     throw new CometError(
       'MODE_UNAVAILABLE',
       `The site did not switch to ${mode} mode. The account's plan may lack it.`,
     );
+  }
   tab.pickedMode = mode;
 }
 
@@ -50,21 +61,35 @@ function isIn(tab: SitePage, { radios, button }: ModeControls, mode: Mode): bool
   return mode === 'search' ? (shown ?? mode) === mode && (tab.pickedMode ?? mode) === mode : shown === mode;
 }
 
-async function pickRadio(tab: SitePage, radios: Control[], mode: Mode, signal?: AbortSignal): Promise<boolean> {
+async function pickRadio(
+  tab: SitePage,
+  radios: Control[],
+  mode: Mode,
+  offered: Control[],
+  signal?: AbortSignal,
+): Picked {
+  offered.push(...radios);
   const radio = itemFor(tab.site, radios, mode);
-  if (!radio) throw unavailable(tab.site, radios, mode);
+  if (!radio) return undefined;
   const isChecked = async (): Promise<boolean> =>
     itemFor(tab.site, await tab.controls('modeRadio'), mode)?.checked ?? false;
   return (await tab.activate(radio, isChecked, signal)) ?? false;
 }
 
-async function pickFromMenu(tab: SitePage, button: Control, mode: Mode, signal?: AbortSignal): Promise<boolean> {
+async function pickFromMenu(
+  tab: SitePage,
+  button: Control,
+  mode: Mode,
+  offered: Control[],
+  signal?: AbortSignal,
+): Picked {
   const items = await openMenu(tab, button, signal);
   if (items.length === 0) throw siteChanged('The mode menu did not open', 'selectors.menuItem');
+  offered.push(...items);
   const item = itemFor(tab.site, items, mode);
   if (!item) {
     await closeMenu(tab);
-    throw unavailable(tab.site, items, mode);
+    return undefined;
   }
   if (!(await pickItem(tab, item, signal))) return false;
 
@@ -76,11 +101,26 @@ async function pickFromMenu(tab: SitePage, button: Control, mode: Mode, signal?:
   return itemFor(tab.site, again, mode)?.checked || !again.some((other) => other.checked);
 }
 
+/** Some builds keep Labs and Learn there. The page may not show the choice, so it is left to the request to prove it. */
+async function pickFromPlusMenu(tab: SitePage, mode: Mode, offered: Control[], signal?: AbortSignal): Picked {
+  for (const button of await menuButtons(tab, 'plusButton')) {
+    const items = (await openMenu(tab, button, signal)).filter((item) => modeOf(tab.site, item));
+    offered.push(...items);
+    const item = itemFor(tab.site, items, mode);
+    if (item) {
+      tab.hasHiddenMode = true;
+      return pickItem(tab, item, signal);
+    }
+    await closeMenu(tab);
+  }
+  return undefined;
+}
+
 function itemFor(site: Site, items: Control[], mode: Mode): Control | undefined {
   const usable = items.filter((item) => !item.disabled);
   const known = usable.find((item) => modeOf(site, item) === mode);
-  const first = usable.find((item) => item.role.endsWith('radio'));
-  return known ?? (mode === 'search' && first && !modeOf(site, first) ? first : undefined);
+  const unknown = usable.find((item) => item.role.endsWith('radio') && !modeOf(site, item));
+  return known ?? (mode === 'search' ? unknown : undefined);
 }
 
 /** Search comes last, since its icon also stands for the control as a whole. */

@@ -1,5 +1,5 @@
 import { CONTROLS, MARKDOWN, type ShownTurn, type TurnMark } from './page-scripts.ts';
-import { signedOut, siteChanged, streamBroken } from './problems.ts';
+import { siteChanged, streamBroken } from './problems.ts';
 import type { SitePage } from './site-page.ts';
 import type { StopButton } from './stop-button.ts';
 import type { Answer } from './stream/answer.ts';
@@ -71,14 +71,23 @@ export class PageAnswer {
     return { text, sources: sources.map((source, index) => ({ number: index + 1, ...source })) };
   }
 
+  /** Whether the page has caught up with a stream that has ended. */
+  async isDrawn(tab: SitePage): Promise<boolean> {
+    const [turn, stopShown] = await Promise.all([this.turn(tab), this.stopButton.isShown(tab)]);
+    return !stopShown && (!turn || (turn.fingerprint !== '' && turn.footer !== 'missing'));
+  }
+
   /** True once the answer is over; false as soon as `isNeeded` no longer holds. */
   async awaitEnd(tab: SitePage, streams: Streams, isNeeded: () => boolean, silenceMs: number): Promise<boolean> {
     let stopWasShown = false;
     let last = { state: '', at: performance.now() };
     const check = async (): Promise<'done' | 'not needed' | undefined> => {
       if (!isNeeded()) return 'not needed';
-      const [turn, stopShown, look] = await Promise.all([this.turn(tab), this.stopButton.isShown(tab), tab.look()]);
-      if (look.signIn) throw signedOut();
+      const [turn, stopShown] = await Promise.all([
+        this.turn(tab),
+        this.stopButton.isShown(tab),
+        tab.lookUnlessBlocked(),
+      ]);
       const now = performance.now();
       const signs = { turn, stopShown, streaming: streams.streamingIn !== undefined, ending: streams.ending };
       const state = JSON.stringify(signs);

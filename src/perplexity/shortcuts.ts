@@ -41,7 +41,7 @@ export async function typeShortcut(
 ): Promise<void> {
   const { page } = tab;
   const rows = (): Promise<Control[]> => tab.controls('slashItem');
-  const findRow = async (): Promise<Control | undefined> => (await rows()).find((row) => isRowOf(row, shortcut));
+  const findRow = async (): Promise<Control | undefined> => rowOf(await tab.controls('shortcutItem'), shortcut);
   await typeSlashUntil(tab, async () => (await rows()).length > 0 || tab.seen.shortcuts?.state === 'open', signal);
 
   let row = await page.until(findRow, REACTION_MS, signal);
@@ -50,7 +50,7 @@ export async function typeShortcut(
     await page.input.insert(shortcut.name);
     row = await page.until(findRow, MENU_TIMEOUT_MS, signal);
   }
-  if (!row) throw siteChanged(`The slash menu did not offer /${shortcut.name}`, 'selectors.slashItem');
+  if (!row) throw siteChanged(`The slash menu did not offer /${shortcut.name}`, 'selectors.shortcutItem');
   if (!(await tab.activate(row, async () => !(await findRow()), signal))) {
     throw new CometError(
       'NOT_SUBMITTED',
@@ -81,6 +81,9 @@ function typeSlashUntil(tab: SitePage, effect: () => Promise<unknown>, signal?: 
   return tab.page.until(attempt, MENU_TIMEOUT_MS, signal);
 }
 
-function isRowOf({ names }: Control, { name }: Shortcut): boolean {
-  return isNamed([...names, names[0]?.split(/\s/)[0] ?? ''], name);
+/** The menu also lists the modes, so a first word counts only letter for letter: "Learn step by step" is not /learn. */
+function rowOf(rows: Control[], { name }: Shortcut): Control | undefined {
+  const isExact = ({ names }: Control): boolean =>
+    [...names, names[0]?.split(/\s/)[0]].some((shown) => shown?.replace(/^\/\s*/, '') === name);
+  return rows.find(isExact) ?? rows.find(({ names }) => isNamed(names, name));
 }

@@ -22,6 +22,8 @@ export class SitePage {
   seen: Seen = {};
   /** The mode last picked in this document. */
   pickedMode: Mode | undefined;
+  /** That mode was set where the page does not show it, so only a reload is sure to clear it. */
+  hasHiddenMode = false;
   #needsDispatchedClicks = false;
 
   constructor(
@@ -44,6 +46,7 @@ export class SitePage {
       if (request.type === 'Document' && request.sent.frameId === this.page.id) {
         this.seen = { document: request };
         this.pickedMode = undefined;
+        this.hasHiddenMode = false;
       }
       for (const path of ['session', 'shortcuts'] as const) {
         if (isUnder(this.site, path, request.url)) this.seen[path] = request;
@@ -57,6 +60,14 @@ export class SitePage {
 
   look(): Promise<Look> {
     return this.page.world.call(CONTROLS, 'look', this.site);
+  }
+
+  /** A look that fails where only the user can clear the way. */
+  async lookUnlessBlocked(): Promise<Look> {
+    const look = await this.look();
+    if (look.signIn) throw signedOut();
+    if (look.botCheck) throw botCheck();
+    return look;
   }
 
   controls(name: SelectorName, near?: number | 'editor'): Promise<Control[]> {
@@ -118,8 +129,8 @@ export class SitePage {
   }
 
   /** From the page's own request for the session; undefined if it made none. */
-  async isSignedIn(): Promise<boolean | undefined> {
-    const session = await this.json('session', PAGE_LAG_MS);
+  async isSignedIn(lagMs: number = PAGE_LAG_MS): Promise<boolean | undefined> {
+    const session = await this.json('session', lagMs);
     return session === undefined ? undefined : 'user' in object(session);
   }
 

@@ -29,7 +29,7 @@ export class Streams {
   /** The page's request that carried the prompt. */
   request: Request | undefined;
   terminate: Request | undefined;
-  related: { request: Request; questions: string[] } | undefined;
+  related: { questions: string[]; isOver: boolean } | undefined;
   lastByteAt: number = performance.now();
   readonly #readings: Reading[] = [];
   readonly #listeners: (() => void)[] = [];
@@ -115,16 +115,18 @@ export class Streams {
       this.request ??= request;
       return this.#read('ask', page, request);
     }
+    // A stop shows here even where the prompt left in a way that could not be seen.
+    if (isUnder(site, 'terminate', url) && (place === 'tab' || (id && (await request.requestBody()).includes(id)))) {
+      this.terminate = request;
+      return this.changes.notify();
+    }
     if (!this.request) return;
 
     const mayName = (name: string): boolean => (name ? url.includes(name) : place === 'tab');
     if (isUnder(site, 'reconnect', url) && mayName(id)) return this.#read('reconnect', page, request);
     if (isUnder(site, 'threadData', url) && mayName(slug)) return this.#read('thread', page, request);
-    if (isUnder(site, 'related', url) && mayName(id)) return this.#readRelated(request);
-    if (isUnder(site, 'terminate', url) && (place === 'tab' || (id && (await request.requestBody()).includes(id)))) {
-      this.terminate = request;
-      this.changes.notify();
-    }
+    const ids = [id, this.#envelopeField('uuid') || id];
+    if (isUnder(site, 'related', url) && ids.some(mayName)) return this.#readRelated(request);
   }
 
   async #read(kind: Reading['kind'], page: Page, request: Request): Promise<void> {
@@ -167,7 +169,7 @@ export class Streams {
   }
 
   async #readRelated(request: Request): Promise<void> {
-    const related = { request, questions: [] as string[] };
+    const related = { questions: [] as string[], isOver: false };
     this.related = related;
     const decoder = new FrameDecoder((frame) => {
       if (relatedOf(frame).length > 0) related.questions = relatedOf(frame);
@@ -176,6 +178,9 @@ export class Streams {
       decoder.write(bytes);
       this.changes.notify();
     });
+    decoder.end();
+    related.isOver = true;
+    this.changes.notify();
   }
 }
 

@@ -1,7 +1,6 @@
 import { CometError } from '../base/errors.ts';
 import { focusEditor } from './editor.ts';
 import type { Control } from './page-scripts.ts';
-import { signedOut } from './problems.ts';
 import type { SitePage } from './site-page.ts';
 
 /** How long an editor that still holds the prompt is given before the submit counts as swallowed. */
@@ -30,8 +29,7 @@ export async function submit(tab: SitePage, { compose, hasLeft }: Submission, si
 
   const outcome = async (): Promise<'left' | 'emptied' | false> => {
     if (await hasLeft()) return 'left';
-    const look = await tab.look();
-    if (look.signIn) throw signedOut();
+    const look = await tab.lookUnlessBlocked();
     return !look.draft?.trim() && 'emptied';
   };
 

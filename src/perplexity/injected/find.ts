@@ -17,7 +17,7 @@ export function findAll(
 /** Looks in ever larger parts of the page around `anchor`. */
 export function findNear(site: Site, name: SelectorName, anchor: Element, levels: number): HTMLElement[] {
   let root = anchor.parentElement;
-  for (let level = 0; root && root !== document.body && level < levels; level++, root = root.parentElement) {
+  for (let level = 0; root && level < levels; level++, root = root.parentElement) {
     const found = findAll(site, name, root);
     if (found.length > 0) return found;
   }
@@ -29,7 +29,9 @@ export function matches(site: Site, name: SelectorName, element: Element): boole
 }
 
 export function isVisible(element: Element): boolean {
-  return element.checkVisibility({ visibilityProperty: true });
+  if (element.checkVisibility({ visibilityProperty: true })) return true;
+  // Such an element has no box of its own, but what it holds does.
+  return getComputedStyle(element).display === 'contents' && [...element.children].some(isVisible);
 }
 
 function query(root: ParentNode, selector: string, name: SelectorName): HTMLElement[] {

@@ -16,9 +16,14 @@ function look(site: Site): Look {
     draft: editor ? draftOf(editor) : null,
     draftTaken: editor !== undefined && hasTakenDraft(site, editor),
     signIn: findAll(site, 'signIn').length > 0,
-    botCheck: !editor && findAll(site, 'botCheck', document, () => true).length > 0,
+    botCheck: !editor && isBotCheck(site),
     hasTurns: findAll(site, 'question').length + findAll(site, 'answer').length > 0,
   };
+}
+
+function isBotCheck(site: Site): boolean {
+  const hasTitle = site.labels.botCheckTitle.some((title) => document.title.startsWith(title));
+  return hasTitle || findAll(site, 'botCheck', document, () => true).length > 0;
 }
 
 function controls(site: Site, name: SelectorName, near?: number | 'editor'): Control[] {
@@ -52,11 +57,15 @@ function describe(element: HTMLElement): Control {
   return {
     id,
     names: [...new Set(names.map((name) => name?.trim() ?? '').filter(Boolean))],
-    icons: [...element.querySelectorAll('use')].map((use) => use.href.baseVal.replace(/^[^#]*/, '')),
+    icons: [...element.querySelectorAll('use')].map(iconOf),
     role: element.role ?? '',
     checked: element.matches('[aria-checked=true], [data-state=checked], :checked'),
     disabled: element.matches(':disabled, [aria-disabled=true], [data-disabled]'),
   };
+}
+
+function iconOf(use: Element): string {
+  return (use.getAttribute('href') ?? use.getAttribute('xlink:href') ?? '').replace(/^[^#]*/, '');
 }
 
 function elementOf(id: number): HTMLElement | undefined {

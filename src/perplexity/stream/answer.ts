@@ -23,10 +23,10 @@ export function isSettled(turn: Turn): boolean {
   return settledText(turn) !== '';
 }
 
-/** Whether text that came in chunks has no holes. */
-export function isDraftSound(turn: Turn): boolean {
-  const usage = draftUsage(turn);
-  return usage === undefined || turn.isSound(usage);
+/** Whether a patch was lost to a report, or to text that came only in chunks. */
+export function hasHoles(turn: Turn): boolean {
+  const usages = ['unified_assets', ...(isSettled(turn) ? [] : draftUsages(turn))];
+  return usages.some((usage) => !turn.isSound(usage));
 }
 
 export function relatedOf(frame: Loose): string[] {
@@ -54,9 +54,9 @@ function draftText(turn: Turn): string {
   );
 }
 
-function draftUsage(turn: Turn): string | undefined {
-  if (chunksOf(markdown(turn, 'ask_text'))) return 'ask_text';
-  return workflowTexts(turn).length > 0 ? 'workflow_root' : undefined;
+function draftUsages(turn: Turn): string[] {
+  if (chunksOf(markdown(turn, 'ask_text'))) return ['ask_text'];
+  return workflowTexts(turn).length > 0 ? ['workflow_root'] : sectionUsages(turn);
 }
 
 /** A research run may answer with a cover note only, and hold the report in an asset. */
@@ -92,10 +92,13 @@ function markdown(turn: Turn, usage: string): Loose {
 
 /** The same text as `ask_text`, in parts. */
 function sections(turn: Turn): Loose[] {
+  return sectionUsages(turn).map((usage) => markdown(turn, usage));
+}
+
+function sectionUsages(turn: Turn): string[] {
   return turn.usages
     .filter((usage) => /^ask_text_\d+_markdown$/.test(usage))
-    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
-    .map((usage) => markdown(turn, usage));
+    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 }
 
 function workflowTexts(turn: Turn): Loose[] {

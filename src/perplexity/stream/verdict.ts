@@ -1,6 +1,6 @@
 import { CometError } from '../../base/errors.ts';
 import { rateLimited, signedOut } from '../problems.ts';
-import { answerOf, isDraftSound, isSettled } from './answer.ts';
+import { answerOf, hasHoles } from './answer.ts';
 import { at, text } from './loose.ts';
 import type { Turn } from './turn.ts';
 
@@ -30,8 +30,8 @@ export function verdictOf(turn: Turn, sawEndEvent: boolean): Verdict | undefined
 
   const cancelled = /CANCEL|STOP|ABORT/.test(`${status} ${text(turn.workflow.status)}`);
   if (cancelled || (status === 'COMPLETED' && final?.text_completed === false)) return { kind: 'stopped' };
-  if (!answer.text) return final || envelope.text_completed !== false ? { kind: 'unreadable' } : undefined;
-  if (!isSettled(turn) && !isDraftSound(turn)) return { kind: 'unreadable' };
+  if (!final && envelope.text_completed === false) return undefined;
+  if (!answer.text || hasHoles(turn)) return { kind: 'unreadable' };
   if (final) return status === 'COMPLETED' ? { kind: 'completed' } : { kind: 'unreadable' };
   return envelope.text_completed === true ? { kind: 'completed', note: NO_FINAL_FRAME } : undefined;
 }
