@@ -32,6 +32,8 @@ export interface Options {
   decoys: boolean;
   /** The editor is there at once, but drops input for this long. */
   editorDelayMs: number;
+  /** Until then it is a bare editable element instead: it takes input, and loses it when the editor starts. */
+  editorStartsBare: boolean;
   /** Text left in the editor by an earlier visit. */
   draft: string;
   /** This many submits after each page load, by key or by click, do nothing. */
@@ -81,6 +83,7 @@ export const defaultOptions: Options = {
   promos: false,
   decoys: true,
   editorDelayMs: 0,
+  editorStartsBare: false,
   draft: '',
   swallowSubmits: 0,
   submitDelayMs: 0,

@@ -13,6 +13,7 @@ const shortcut = (args = {}) => rig.agent.call('comet_shortcut', { timeout: LONG
 
 for (const options of [
   { editorDelayMs: 1000 },
+  { editorDelayMs: 1000, editorStartsBare: true },
   { draft: 'An old draft\nof two lines' },
   { swallowSubmits: 1 },
   { submitDelayMs: 4500 },

@@ -147,6 +147,12 @@ test('a hole in a report or a section is no answer, and a hole makes no unfinish
   assert.equal(verdictOf(decode(framed([unfinished])).turn, true), undefined);
 });
 
+test('a frame that is marked as the last while still pending ends nothing', () => {
+  const early = { ...FINAL, status: 'PENDING', blocks: [markdown({ chunks: ['Do'] })] };
+  assert.equal(decode(framed([early])).verdict, undefined);
+  assert.equal(decode(framed([early, { ...FINAL, blocks: [markdown({ answer: 'Do not' })] }])).text, 'Do not');
+});
+
 test('thoughts are not the answer, and sections are not added to it', () => {
   const item = (variant, text) => ({ payload: { text_payload: { variant, text } } });
   const workflow = whole('workflow_root', 'workflow_block', {

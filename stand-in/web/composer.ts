@@ -47,10 +47,11 @@ export class Composer {
     element.addEventListener(
       'beforeinput',
       (event) => {
-        if (!this.isStarted) event.preventDefault();
+        if (!this.isStarted && !options.editorStartsBare) event.preventDefault();
       },
       { capture: true },
     );
+    if (options.editorStartsBare) this.editor.element.removeAttribute('data-lexical-editor');
     parent.append(element);
     this.render();
     after(options.editorDelayMs, () => {

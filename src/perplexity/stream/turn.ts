@@ -17,7 +17,7 @@ export class Turn {
     const { blocks, read_write_token: _secret, ...envelope } = frame;
     Object.assign(this.envelope, envelope);
     if ('text' in frame) this.#legacySteps = undefined;
-    if (frame.final_sse_message === true) this.final = envelope;
+    if (frame.final_sse_message === true && text(frame.status).toUpperCase() !== 'PENDING') this.final = envelope;
 
     for (const { intended_usage, diff_block, ...fields } of objects(blocks)) {
       const usage = text(intended_usage);
