@@ -42,6 +42,9 @@ const extension = join(root, 'src/browser/extension/unpacked');
 mkdirSync(join(dist, 'extension'), { recursive: true });
 for (const name of readdirSync(extension)) replace(join(dist, 'extension', name), readFileSync(join(extension, name)));
 for (const { path, contents } of [...programs.outputFiles, ...pageScripts.outputFiles]) replace(path, contents);
+// The bundled library looks for it beside itself.
+const sqlite = 'node-sqlite3-wasm.wasm';
+replace(join(dist, sqlite), readFileSync(new URL(sqlite, import.meta.resolve('node-sqlite3-wasm'))));
 replace(join(dist, 'catalog.json'), JSON.stringify(catalog()));
 replace(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences([programs.metafile, pageScripts.metafile]));
 

@@ -1,0 +1,24 @@
+import { CometError } from '../base/errors.ts';
+import type { Actor, Run } from './run.ts';
+
+export function mayChange(run: Run, parent: Run | undefined, actor: Actor): boolean {
+  const isUnnamed = !actor.agentId && !actor.taskThreadId;
+  return (
+    [run.owner, run.delegatedBy, parent?.owner].includes(actor.owner) || (isUnnamed && run.client === actor.client)
+  );
+}
+
+export function notYourRun(run: Run, { owner }: Actor): CometError {
+  return new CometError('OWNERSHIP', `OwnershipError: run ${run.runId} belongs to ${run.owner}, not to ${owner}`);
+}
+
+/** In a question about a thread, `taskThreadId` says what is asked, and not that another caller asks. */
+export function isHolder(run: Run, actor: Actor): boolean {
+  return run.owner === actor.owner || (!actor.agentId && run.client === actor.client);
+}
+
+/** Anyone may read a status. A journal and a result tell what was in the owner's tabs. */
+export function maySeeContent(run: Run, parent: Run | undefined, actor: Actor): boolean {
+  const isWholeThread = !actor.agentId && [run.taskThreadId, parent?.taskThreadId].includes(actor.owner);
+  return mayChange(run, parent, actor) || isHolder(run, actor) || isWholeThread;
+}

@@ -1,0 +1,101 @@
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { messageOf } from '../base/errors.ts';
+import { log } from '../base/log.ts';
+import { entrySchema, resultSchema, runSchema } from './run.ts';
+import type { Store } from './store/store.ts';
+
+export const BACKUP_VERSION = 1;
+export const BACKUP_NAME = /^auto-(\d+)\.json$/i;
+
+export const backupSchema = runSchema.extend({
+  version: z.literal(BACKUP_VERSION),
+  receivedSeq: z.number().optional(),
+  journal: z.array(entrySchema),
+  result: resultSchema.optional(),
+});
+export type Backup = z.infer<typeof backupSchema>;
+
+/** Each run's files: `runs/auto-{timestamp}.json`, and the screenshots of its failed steps. */
+export class Backups {
+  readonly folder: string;
+  /** Written since the last transaction. The next one strikes them off, which saves a commit of their own. */
+  readonly #paid = new Set<string>();
+  #lastStamp = 0;
+
+  constructor(
+    private readonly home: string,
+    private readonly store: Store,
+  ) {
+    this.folder = join(home, 'runs');
+  }
+
+  newStamp(): number {
+    let stamp = Math.max(Date.now(), this.#lastStamp + 1);
+    while (this.store.runs.hasStamp(stamp) || existsSync(this.pathOf(stamp))) stamp++;
+    this.#lastStamp = stamp;
+    return stamp;
+  }
+
+  pathOf(stamp: number): string {
+    return join(this.folder, `auto-${stamp}.json`);
+  }
+
+  /** Within a transaction: the backup is written after its commit or, failing that, by `catchUp`. */
+  owe(runId: string): void {
+    const { db } = this.store;
+    for (const paid of this.#paid) db.write('DELETE FROM owed_backups WHERE run_id = ?', paid);
+    this.#paid.clear();
+    db.write('INSERT OR IGNORE INTO owed_backups VALUES (?)', runId);
+    db.afterCommit(() => this.#write(runId));
+  }
+
+  catchUp(): void {
+    const owed = this.store.db.column<string>('SELECT run_id FROM owed_backups');
+    for (const runId of owed) if (!this.#paid.has(runId)) this.#write(runId);
+  }
+
+  contentOf(runId: string): Backup | undefined {
+    const { runs, journal, results } = this.store;
+    const run = runs.find(runId);
+    const receivedSeq = runs.bookkeeping(runId)?.receivedSeq ?? undefined;
+    return (
+      run && { version: BACKUP_VERSION, ...run, receivedSeq, journal: journal.of(runId), result: results.of(runId) }
+    );
+  }
+
+  /** Gives the file's path. */
+  saveScreenshot(runId: string, entry: number, png: Uint8Array): string {
+    const folder = this.#screenshotsOf(this.#stampOf(runId));
+    const path = join(folder, `step-${entry}.png`);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(path, png, { mode: 0o600 });
+    return path;
+  }
+
+  remove(stamp: number): void {
+    for (const path of [this.pathOf(stamp), this.#screenshotsOf(stamp)]) rmSync(path, { recursive: true, force: true });
+  }
+
+  #write(runId: string): void {
+    // Outside the folder, so that every file in it is whole at every moment.
+    const draft = join(this.home, 'backup.tmp');
+    try {
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      writeFileSync(draft, `${JSON.stringify(this.contentOf(runId), null, 2)}\n`, { mode: 0o600 });
+      renameSync(draft, this.pathOf(this.#stampOf(runId)));
+      this.#paid.add(runId);
+    } catch (error) {
+      log(`The backup of run ${runId} could not be written, and will be tried again: ${messageOf(error)}`);
+    }
+  }
+
+  #stampOf(runId: string): number {
+    return this.store.runs.bookkeeping(runId)?.stamp ?? 0;
+  }
+
+  #screenshotsOf(stamp: number): string {
+    return join(this.home, 'run-screenshots', String(stamp));
+  }
+}

@@ -1,0 +1,76 @@
+import { messageOf } from '../base/errors.ts';
+import { log } from '../base/log.ts';
+import { LONGEST_WAIT_MS } from '../base/wait.ts';
+import type { Feed } from './feed.ts';
+import { isOpen } from './lifecycle.ts';
+import { isDaemonsWork, type Run } from './run.ts';
+import type { Runs } from './runs.ts';
+import type { RunSettings } from './settings.ts';
+import type { Store } from './store/store.ts';
+
+/** Ends the runs whose deadline has passed, and those that have been silent for too long. */
+export class Clock {
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly runs: Runs,
+    private readonly settings: () => RunSettings,
+    feed: Feed,
+  ) {
+    feed.on((event) => 'run' in event && this.#plan(event.run));
+  }
+
+  /** After a start, and now and then for the sake of changed settings. */
+  checkAll(): void {
+    for (const { runId } of this.store.runs.open()) this.#check(runId);
+  }
+
+  stop(): void {
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+  }
+
+  #plan(run: Run): void {
+    const { runId } = run;
+    clearTimeout(this.#timers.get(runId));
+    this.#timers.delete(runId);
+    if (!isOpen(run)) return;
+    const waitMs = Math.min(deadlineOf(run), this.#silentAt(run)) - Date.now();
+    if (waitMs > LONGEST_WAIT_MS) return;
+    this.#timers.set(runId, setTimeout(() => this.#check(runId), Math.max(0, waitMs)).unref());
+  }
+
+  #check(runId: string): void {
+    try {
+      const run = this.store.runs.find(runId);
+      if (!run || !isOpen(run) || this.store.runs.isMirrored(runId)) return;
+      if (deadlineOf(run) <= Date.now())
+        this.runs.change(runId, 'abort', { reason: 'Its deadline passed (timeout_ms).' });
+      else if (this.#silentAt(run) > Date.now()) this.#plan(run);
+      else this.#endIfIdle(run);
+    } catch (error) {
+      log(`Run ${runId} could not be ended on time: ${messageOf(error)}`);
+    }
+  }
+
+  #endIfIdle(run: Run): void {
+    const { runs, journal } = this.store;
+    const { runId } = run;
+    if (runs.openDescendants(runId).length > 0 || journal.unfinished().some((step) => step.runId === runId)) {
+      runs.touch(runId);
+      this.#plan(run);
+    } else if (run.kind === 'actions') this.runs.change(runId, 'complete');
+    else this.runs.change(runId, 'abort', { reason: `It was silent for ${this.settings().silenceMinutes} minutes.` });
+  }
+
+  #silentAt(run: Run): number {
+    if (run.status !== 'running' || isDaemonsWork(run)) return Number.POSITIVE_INFINITY;
+    const { actionsMinutes, silenceMinutes } = this.settings();
+    const activeAt = this.store.runs.bookkeeping(run.runId)?.activeAt ?? 0;
+    return activeAt + 60_000 * (run.kind === 'actions' ? actionsMinutes : silenceMinutes);
+  }
+}
+
+function deadlineOf({ deadlineAt }: Run): number {
+  return deadlineAt ? Date.parse(deadlineAt) : Number.POSITIVE_INFINITY;
+}

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+import { STATUSES } from './lifecycle.ts';
+
+export const ROUTES = ['mcp', 'cli', 'http'] as const;
+export type Route = (typeof ROUTES)[number];
+
+export const LONGEST_TEXT = 2000;
+export const LARGEST_METADATA = 16_000;
+const LONGEST_ID = 200;
+
+export const id = z
+  .string()
+  .trim()
+  .min(1, 'cannot be empty')
+  .max(LONGEST_ID, `must be at most ${LONGEST_ID} characters`)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'must be one line of text');
+const time = z.iso.datetime();
+export const metadata = z.record(z.string(), z.unknown());
+
+export const runSchema = z.object({
+  runId: id,
+  status: z.enum(STATUSES),
+  reason: z.string().nullable(),
+  /** `manual`: a caller holds it open. `actions`: made for loose page actions. Any other is work of the daemon's. */
+  kind: id,
+  description: z.string().nullable(),
+  taskThreadId: id,
+  agentId: id.nullable(),
+  owner: id,
+  /** The default name of the client that started it. */
+  client: id,
+  parentRunId: id.nullable(),
+  delegatedBy: id.optional(),
+  requestId: z.string().optional(),
+  route: z.enum(ROUTES),
+  fallbackUsed: z.boolean(),
+  auditSessionId: id.nullable(),
+  tabGroupId: z.union([z.number(), id]).nullable(),
+  workflowId: id.nullable(),
+  metadata,
+  seq: z.number().int().min(0),
+  createdAt: time,
+  startedAt: time.nullable(),
+  updatedAt: time,
+  endedAt: time.nullable(),
+  deadlineAt: time.optional(),
+});
+export type Run = z.infer<typeof runSchema>;
+
+export const entrySchema = z.object({
+  /** Counts within its run, from 1. */
+  number: z.number().int().min(1),
+  /** What was done: `ask`, `click`, … */
+  action: z.string(),
+  detail: z.string().optional(),
+  url: z.string().optional(),
+  tabId: z.string().optional(),
+  at: time,
+  durationMs: z.number().optional(),
+  /** `unknown`: the daemon died meanwhile, so it may or may not have taken effect. */
+  outcome: z.enum(['started', 'ok', 'failed', 'stopped', 'unknown']),
+  error: z.string().optional(),
+  files: z.array(z.string()).optional(),
+  screenshot: z.string().optional(),
+  /** The run in which this step was carried out. */
+  childRunId: z.string().optional(),
+});
+export type Entry = z.infer<typeof entrySchema>;
+
+/** What a run produced. `prompt` and `answer` can be searched. */
+export const resultSchema = z.looseObject({ prompt: z.string().optional(), answer: z.string().optional() });
+export type Result = z.infer<typeof resultSchema>;
+
+/** Who asks for a change. */
+export interface Actor {
+  owner: string;
+  agentId?: string;
+  taskThreadId?: string;
+  client: string;
+  route: Route;
+  /** It says that this route is its second choice. */
+  fallback?: boolean;
+}
+
+export function isDaemonsWork({ kind }: Run): boolean {
+  return kind !== 'manual' && kind !== 'actions';
+}
+
+export function runNotFound(runId: string): CometError {
+  return new CometError('RUN_NOT_FOUND', `No run found with ID: ${runId}. Start it first, or see \`comet runs\`.`);
+}
+
+export function shorten(text: string, longest = LONGEST_TEXT): string {
+  return text.length > longest ? `${text.slice(0, longest - 1).replace(/\p{Cs}$/u, '')}…` : text;
+}

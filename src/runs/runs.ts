@@ -1,0 +1,124 @@
+import { CometError, messageOf } from '../base/errors.ts';
+import { log } from '../base/log.ts';
+import { mayChange, notYourRun } from './access.ts';
+import type { Backups } from './backups.ts';
+import type { Feed } from './feed.ts';
+import { type Action, isOpen, transition } from './lifecycle.ts';
+import { type Changes, changed, newRun, type Operation } from './operation.ts';
+import { type Actor, type Run, runNotFound } from './run.ts';
+import type { Store } from './store/store.ts';
+import type { Outbox } from './sync/outbox.ts';
+
+/** The five operations. Each is committed, then backed up, then sent, and only here. */
+export class Runs {
+  /** Ends that the store could not take, as when the disk was full. */
+  readonly #unsaved = new Map<string, [Action, Changes]>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly backups: Backups,
+    private readonly outbox: Outbox,
+    private readonly feed: Feed,
+  ) {}
+
+  get(runId: string): Run {
+    const run = this.store.runs.find(runId);
+    if (!run) throw runNotFound(runId);
+    return run;
+  }
+
+  /** A caller's operation. Gives the run as it is afterwards. */
+  apply(operation: Operation, actor: Actor): Run {
+    const { action, runId = '' } = operation;
+    return this.store.db.transaction(() => {
+      if (action === 'start' && !this.store.runs.find(runId)) return this.#create(operation, actor);
+      const run = this.get(runId);
+      this.assertMayChange(run, actor);
+      return this.#change(run, action, operation, actor);
+    });
+  }
+
+  /** An operation of the daemon's own. */
+  change(runId: string, action: Action, changes: Changes = {}): Run {
+    return this.store.db.transaction(() => this.#change(this.get(runId), action, changes));
+  }
+
+  /** Records how the daemon's work ended, now or as soon as the store takes it. Gives the failure, if it did not. */
+  settle(runId: string, action: Action, changes: Changes): unknown {
+    try {
+      this.store.db.transaction(() => {
+        // What was done before an abort is still worth knowing.
+        if (changes.result && !isOpen(this.get(runId))) {
+          this.store.results.put(runId, changes.result);
+          this.backups.owe(runId);
+        }
+        this.change(runId, action, changes);
+      });
+      this.#unsaved.delete(runId);
+      return undefined;
+    } catch (error) {
+      log(`The end of run ${runId} is not on record yet: ${messageOf(error)}`);
+      if (error instanceof CometError && error.code.startsWith('STORE_')) this.#unsaved.set(runId, [action, changes]);
+      return error;
+    }
+  }
+
+  catchUp(): void {
+    for (const [runId, [action, changes]] of this.#unsaved) this.settle(runId, action, changes);
+    this.backups.catchUp();
+  }
+
+  /** Calls `listener` once, when the run ends. Returns the function that removes it. */
+  onEnd(runId: string, listener: (run: Run) => void): () => void {
+    const off = this.feed.on((event) => {
+      if (event.runId !== runId || !('run' in event) || isOpen(event.run)) return;
+      off();
+      listener(event.run);
+    });
+    return off;
+  }
+
+  assertMayChange(run: Run, actor: Actor): void {
+    if (!mayChange(run, this.store.runs.find(run.parentRunId), actor)) throw notYourRun(run, actor);
+  }
+
+  /** Stores the run as `action` has left it. Without `route`, the run's own sets how long its sync may take. */
+  commit(action: Action, run: Run, route = run.route): Run {
+    const { db, runs } = this.store;
+    const { runId, parentRunId } = run;
+    return db.transaction(() => {
+      if (runs.bookkeeping(runId)) runs.update(run);
+      else runs.insert(run, this.backups.newStamp());
+      if (parentRunId) runs.touch(parentRunId);
+      this.backups.owe(runId);
+      this.outbox.add(action, run, route);
+      db.afterCommit(() => this.feed.tell({ runId, action, run }));
+      return run;
+    });
+  }
+
+  /** Another bridge's runs are left to it: it may have completed one already, and not yet told of that. */
+  abortDescendants({ runId }: Run, evenMirrored = false): void {
+    for (const child of this.store.runs.openDescendants(runId)) {
+      if (!evenMirrored && this.store.runs.isMirrored(child.runId)) continue;
+      this.commit('abort', changed(child, 'aborted', { reason: `Its parent run ${runId} was aborted.` }));
+    }
+  }
+
+  #create(operation: Operation, actor: Actor): Run {
+    const parent = this.store.runs.find(operation.parentRunId);
+    if (parent?.status === 'aborted' && actor.route !== 'http') {
+      throw new CometError('INVALID_TRANSITION', `Run ${parent.runId} was aborted, and takes no more children.`);
+    }
+    return this.commit('start', newRun(operation, actor));
+  }
+
+  #change(before: Run, action: Action, changes: Changes, actor?: Actor): Run {
+    const status = transition(before, action);
+    if (!status) return before;
+    const run = this.commit(action, changed(before, status, changes, actor), actor?.route);
+    if (changes.result) this.store.results.put(run.runId, changes.result);
+    if (status === 'aborted') this.abortDescendants(run, true);
+    return run;
+  }
+}

@@ -1,0 +1,109 @@
+import { isHolder, maySeeContent } from './access.ts';
+import { isOpen, STATUSES, type Status } from './lifecycle.ts';
+import type { Actor, Entry, Result, Run } from './run.ts';
+import { runNotFound } from './run.ts';
+import type { Store } from './store/store.ts';
+
+const MOST_LISTED = 50;
+const LAST_ENTRIES = 50;
+/** The first of these that any of a thread's runs has is the thread's status. */
+const PRECEDENCE: Status[] = ['running', 'pending', 'failed', 'aborted', 'completed'];
+
+export type ListedRun = Run & { result?: Result };
+
+export interface RunStatus extends ListedRun {
+  /** Its last entries. Their numbers tell whether there are earlier ones. */
+  journal?: Entry[];
+  children: ListedRun[];
+  moreChildren?: true;
+}
+
+export interface ThreadStatus {
+  taskThreadId: string;
+  status: Status | 'unknown';
+  counts: Record<Status, number>;
+  /** Its open runs and the latest of the others, oldest first. */
+  runs: ListedRun[];
+  notListed?: number;
+}
+
+/** How runs and threads stand, as one reader may see them. Without a reader, nothing is held back. */
+export class StatusReader {
+  constructor(
+    private readonly store: Store,
+    private readonly reader?: Actor,
+  ) {}
+
+  ofRun(runId: string): RunStatus {
+    const run = this.#get(runId);
+    const children = this.store.runs.list({ parentRunId: runId }, MOST_LISTED + 1);
+    return {
+      ...this.#listed(run),
+      journal: this.#maySee(run) ? this.store.journal.of(runId, LAST_ENTRIES) : undefined,
+      children: children
+        .slice(0, MOST_LISTED)
+        .reverse()
+        .map((child) => this.#listed(child)),
+      moreChildren: children.length > MOST_LISTED || undefined,
+    };
+  }
+
+  ofThread(taskThreadId: string): ThreadStatus {
+    const stored = this.store.runs.threadCounts(taskThreadId);
+    const counts = Object.fromEntries(
+      STATUSES.map((status) => [status, stored[status] ?? 0]),
+    ) as ThreadStatus['counts'];
+    const latest = STATUSES.flatMap((status) =>
+      counts[status] ? this.store.runs.inThread(taskThreadId, status, MOST_LISTED) : [],
+    );
+    const byAge = (a: Run, b: Run): number => Date.parse(a.createdAt) - Date.parse(b.createdAt);
+    const listed = latest
+      .reverse()
+      .sort((a, b) => Number(isOpen(a)) - Number(isOpen(b)) || byAge(a, b))
+      .slice(-MOST_LISTED);
+
+    // A run of loose page actions stays open for more of them, which does not mean that work is going on.
+    const resting = latest.filter((run) => isOpen(run) && run.kind === 'actions').length;
+    const status = PRECEDENCE.find((each) => counts[each] > (each === 'running' ? resting : 0));
+    const total = STATUSES.reduce((sum, each) => sum + counts[each], 0);
+    return {
+      taskThreadId,
+      status: status ?? (resting > 0 ? 'running' : 'unknown'),
+      counts,
+      runs: listed.sort(byAge).map((run) => this.#listed(run)),
+      notListed: total - listed.length || undefined,
+    };
+  }
+
+  isRunOver(runId: string): boolean {
+    return ![this.#get(runId), ...this.store.runs.openDescendants(runId)].some((run) => this.#isAwaited(run));
+  }
+
+  isThreadOver(taskThreadId: string): boolean {
+    const open = (['running', 'pending'] as const).flatMap((status) =>
+      this.store.runs.inThread(taskThreadId, status, MOST_LISTED),
+    );
+    return !open.some((run) => this.#isAwaited(run));
+  }
+
+  /** A parent that waits for its children does not wait for itself. */
+  #isAwaited(run: Run): boolean {
+    if (!isOpen(run) || run.kind === 'actions') return false;
+    const isReadersOwn = run.kind === 'manual' && this.reader !== undefined && isHolder(run, this.reader);
+    return !(isReadersOwn && this.store.runs.hasChildren(run.runId));
+  }
+
+  #listed(run: Run): ListedRun {
+    return { ...run, result: this.#maySee(run) ? this.store.results.of(run.runId) : undefined };
+  }
+
+  #maySee(run: Run): boolean {
+    return !this.reader || maySeeContent(run, this.store.runs.find(run.parentRunId), this.reader);
+  }
+
+  #get(runId: string): Run {
+    const run = this.store.runs.find(runId);
+    if (!run) throw runNotFound(runId);
+    return run;
+  }
+}

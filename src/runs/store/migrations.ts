@@ -1,0 +1,96 @@
+/** The store's version is the number of these that it has had. Once released, an entry never changes. */
+export const MIGRATIONS: string[] = [
+  `CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    json TEXT NOT NULL,
+    stamp INTEGER NOT NULL UNIQUE, -- names its backup
+    active_at INTEGER NOT NULL,    -- its last sign of life
+    received_seq INTEGER,          -- set where another bridge carries it out
+    run_id TEXT AS (json ->> 'runId') STORED UNIQUE,
+    status TEXT AS (json ->> 'status') STORED,
+    owner TEXT AS (json ->> 'owner'),
+    caller TEXT AS (coalesce(json ->> 'delegatedBy', json ->> 'owner')),
+    parent TEXT AS (json ->> 'parentRunId'),
+    request_id TEXT AS (json ->> 'requestId'),
+    ended_at TEXT AS (json ->> 'endedAt')
+  );
+  CREATE INDEX runs_by_status ON runs (status);
+  CREATE INDEX runs_by_caller ON runs (caller);
+  CREATE INDEX runs_by_parent ON runs (parent, status) WHERE parent IS NOT NULL;
+  CREATE INDEX runs_by_request ON runs (caller, request_id) WHERE request_id IS NOT NULL;
+  CREATE INDEX runs_by_end ON runs (ended_at) WHERE ended_at IS NOT NULL;
+
+  -- A run counts in its own thread and in those of its ancestors.
+  CREATE TABLE thread_runs (
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    thread TEXT NOT NULL,
+    status TEXT NOT NULL,
+    PRIMARY KEY (run, thread)
+  ) WITHOUT ROWID;
+  CREATE INDEX thread_runs_by_status ON thread_runs (thread, status, run);
+
+  -- Kept by triggers, so that a thread's status costs the same however many runs it has.
+  CREATE TABLE thread_counts (
+    thread TEXT NOT NULL,
+    status TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (thread, status)
+  ) WITHOUT ROWID;
+  CREATE TRIGGER run_changed AFTER UPDATE OF json ON runs WHEN new.status <> old.status BEGIN
+    INSERT INTO thread_counts SELECT thread, new.status, 1 FROM thread_runs WHERE run = new.id
+      ON CONFLICT DO UPDATE SET count = count + 1;
+    UPDATE thread_counts SET count = count - 1
+      WHERE status = old.status AND thread IN (SELECT thread FROM thread_runs WHERE run = new.id);
+    UPDATE thread_runs SET status = new.status WHERE run = new.id;
+  END;
+  CREATE TRIGGER run_joined AFTER INSERT ON thread_runs BEGIN
+    INSERT INTO thread_counts VALUES (new.thread, new.status, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+  END;
+  CREATE TRIGGER run_left AFTER DELETE ON thread_runs BEGIN
+    UPDATE thread_counts SET count = count - 1 WHERE thread = old.thread AND status = old.status;
+  END;
+  CREATE TRIGGER count_emptied AFTER UPDATE ON thread_counts WHEN new.count = 0 BEGIN
+    DELETE FROM thread_counts WHERE thread = new.thread AND status = new.status;
+  END;
+
+  CREATE TABLE journal (
+    run_id TEXT NOT NULL REFERENCES runs (run_id) ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    json TEXT NOT NULL,
+    outcome TEXT AS (json ->> 'outcome'),
+    PRIMARY KEY (run_id, number)
+  );
+  CREATE INDEX journal_unfinished ON journal (outcome) WHERE outcome = 'started';
+
+  CREATE TABLE results (
+    id INTEGER PRIMARY KEY,
+    run_id TEXT NOT NULL UNIQUE REFERENCES runs (run_id) ON DELETE CASCADE,
+    indexed INTEGER NOT NULL DEFAULT 0,
+    json TEXT NOT NULL
+  );
+  CREATE INDEX results_to_index ON results (indexed) WHERE indexed = 0;
+  -- Trigrams, because not every language puts spaces between its words.
+  CREATE VIRTUAL TABLE search USING fts5 (
+    text, content = '', contentless_delete = 1, tokenize = 'trigram remove_diacritics 1'
+  );
+  CREATE TRIGGER result_removed AFTER DELETE ON results WHEN old.indexed BEGIN
+    DELETE FROM search WHERE rowid = old.id;
+  END;
+
+  CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY,
+    run_id TEXT NOT NULL UNIQUE REFERENCES runs (run_id) ON DELETE CASCADE,
+    needs TEXT NOT NULL,
+    json TEXT NOT NULL
+  );
+
+  CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY,
+    run_id TEXT NOT NULL REFERENCES runs (run_id) ON DELETE CASCADE,
+    timeout_ms INTEGER NOT NULL,
+    body TEXT NOT NULL
+  );
+  CREATE INDEX outbox_by_run ON outbox (run_id);
+
+  CREATE TABLE owed_backups (run_id TEXT PRIMARY KEY REFERENCES runs (run_id) ON DELETE CASCADE) WITHOUT ROWID;`,
+];

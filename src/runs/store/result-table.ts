@@ -1,0 +1,69 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Result } from '../run.ts';
+import type { Database } from './database.ts';
+
+const TEXT = "concat_ws(char(10), json ->> 'prompt', json ->> 'answer')";
+const TRIGRAM = 3;
+const INDEXED_AT_ONCE = 20;
+const EXCERPT = { before: 60, length: 200 };
+
+export interface Match {
+  runId: string;
+  excerpt: string;
+}
+
+/** What runs produced, and the search of it. */
+export class ResultTable {
+  constructor(private readonly db: Database) {}
+
+  of(runId: string): Result | undefined {
+    return this.db.documents<Result>('SELECT json FROM results WHERE run_id = ?', runId)[0];
+  }
+
+  put(runId: string, result: Result): void {
+    this.db.transaction(() => {
+      this.db.write('DELETE FROM results WHERE run_id = ?', runId);
+      this.db.write('INSERT INTO results (run_id, json) VALUES (?, ?)', runId, JSON.stringify(result));
+    });
+  }
+
+  /** Results that hold every word, in any letter case, newest first. */
+  async search(query: string, limit: number): Promise<Match[]> {
+    await this.index();
+    const words = query.split(/[\s\p{Cc}]+/u).filter(Boolean);
+    const long = words.filter((word) => [...word].length >= TRIGRAM);
+    const short = words.filter((word) => !long.includes(word));
+    const matches = long.length > 0 ? 'id IN (SELECT rowid FROM search WHERE search MATCH ?1)' : "?1 = ''";
+    const rows = this.db.all<{ runId: string; text: string }>(
+      `SELECT run_id AS runId, ${TEXT} AS text FROM results WHERE ${matches}
+        AND NOT EXISTS (SELECT 1 FROM json_each(?2) AS word WHERE instr(lower(text), lower(word.value)) = 0)
+      ORDER BY id DESC LIMIT ?3`,
+      long.map((word) => `"${word.replaceAll('"', '""')}"`).join(' '),
+      JSON.stringify(short),
+      limit,
+    );
+    return rows.map(({ runId, text }) => ({ runId, excerpt: excerpt(text, words[0] ?? '') }));
+  }
+
+  /** Apart from `put` and in small steps, so that no reply waits for it. */
+  async index(): Promise<void> {
+    for (;;) {
+      const ids = this.db.column<number>('SELECT id FROM results WHERE indexed = 0 LIMIT ?', INDEXED_AT_ONCE);
+      if (ids.length === 0) return;
+      this.db.transaction(() => {
+        for (const id of ids) {
+          this.db.write(`INSERT INTO search (rowid, text) SELECT id, ${TEXT} FROM results WHERE id = ?`, id);
+          this.db.write('UPDATE results SET indexed = 1 WHERE id = ?', id);
+        }
+      });
+      await nextTurn();
+    }
+  }
+}
+
+function excerpt(text: string, word: string): string {
+  const line = text.replace(/\s+/g, ' ');
+  const from = Math.max(0, line.toLowerCase().indexOf(word.toLowerCase()) - EXCERPT.before);
+  const to = from + EXCERPT.length;
+  return `${from > 0 ? '…' : ''}${line.slice(from, to).replace(/\p{Cs}/gu, '')}${to < line.length ? '…' : ''}`;
+}

@@ -1,0 +1,170 @@
+import type { Status } from '../lifecycle.ts';
+import type { Run } from '../run.ts';
+import type { Database } from './database.ts';
+
+/** What the store knows of a run, besides its fields. */
+export interface Bookkeeping {
+  /** The time in the name of its backup. */
+  stamp: number;
+  activeAt: number;
+  /** The last change that its sender has delivered, where another bridge carries it out. */
+  receivedSeq: number | null;
+}
+
+export interface Filter {
+  status?: Status;
+  kind?: string;
+  route?: string;
+  /** Its owner, or who delegated it. */
+  agent?: string;
+  taskThreadId?: string;
+  parentRunId?: string;
+  /** An ISO time. */
+  since?: string;
+  /** Only runs that were stored before this one. */
+  before?: string;
+}
+
+const OPEN = "status IN ('pending', 'running')";
+const CONDITIONS: Record<keyof Filter, string> = {
+  status: 'status = ?',
+  kind: "json ->> 'kind' = ?",
+  route: "json ->> 'route' = ?",
+  agent: '? IN (owner, caller)',
+  taskThreadId: 'id IN (SELECT run FROM thread_runs WHERE thread = ?)',
+  parentRunId: 'parent = ?',
+  since: "json ->> 'createdAt' >= ?",
+  before: 'id < (SELECT id FROM runs WHERE run_id = ?)',
+};
+/** The run ?1 and all below it. UNION ends a cycle. */
+const FAMILY = `WITH RECURSIVE family (id, run_id, status) AS (
+  SELECT id, run_id, status FROM runs WHERE run_id = ?1
+  UNION SELECT runs.id, runs.run_id, runs.status FROM family JOIN runs ON runs.parent = family.run_id)`;
+
+/** The runs, and the threads that they count in. Lists come newest first unless they say otherwise. */
+export class RunTable {
+  constructor(private readonly db: Database) {}
+
+  find(runId: string | null | undefined): Run | undefined {
+    return runId ? this.#runs('run_id = ?', runId)[0] : undefined;
+  }
+
+  bookkeeping(runId: string): Bookkeeping | undefined {
+    const sql = 'SELECT stamp, active_at AS activeAt, received_seq AS receivedSeq FROM runs WHERE run_id = ?';
+    return this.db.all<Bookkeeping>(sql, runId)[0];
+  }
+
+  isMirrored(runId: string): boolean {
+    return typeof this.bookkeeping(runId)?.receivedSeq === 'number';
+  }
+
+  insert(run: Run, stamp: number): void {
+    const { runId, taskThreadId, parentRunId } = run;
+    this.db.write('INSERT INTO runs (json, stamp, active_at) VALUES (?, ?, ?)', JSON.stringify(run), stamp, Date.now());
+    // Children can arrive before their parent.
+    this.db.write(
+      `${FAMILY}, threads (thread) AS (
+        SELECT ?2 UNION SELECT thread FROM thread_runs WHERE run = (SELECT id FROM runs WHERE run_id = ?3))
+      INSERT INTO thread_runs SELECT id, thread, status FROM family, threads WHERE true ON CONFLICT DO NOTHING`,
+      runId,
+      taskThreadId,
+      parentRunId,
+    );
+  }
+
+  update(run: Run): void {
+    this.db.write(
+      'UPDATE runs SET json = ?, active_at = ? WHERE run_id = ?',
+      JSON.stringify(run),
+      Date.now(),
+      run.runId,
+    );
+  }
+
+  touch(runId: string): void {
+    this.db.write('UPDATE runs SET active_at = ? WHERE run_id = ?', Date.now(), runId);
+  }
+
+  markReceived(runId: string, seq: number): void {
+    this.db.write('UPDATE runs SET received_seq = ? WHERE run_id = ?', seq, runId);
+  }
+
+  remove(runId: string): void {
+    this.db.write('DELETE FROM runs WHERE run_id = ?', runId);
+  }
+
+  hasStamp(stamp: number): boolean {
+    return this.db.column('SELECT 1 FROM runs WHERE stamp = ?', stamp).length > 0;
+  }
+
+  list(filter: Filter, limit: number): Run[] {
+    const given = (Object.keys(CONDITIONS) as (keyof Filter)[]).filter((name) => filter[name] !== undefined);
+    const where = ['true', ...given.map((name) => CONDITIONS[name])].join(' AND ');
+    return this.#runs(`${where} ORDER BY id DESC LIMIT ?`, ...given.map((name) => filter[name] ?? null), limit);
+  }
+
+  /** The open runs that this bridge carries out. */
+  open(): Run[] {
+    return this.#runs(`${OPEN} AND received_seq IS NULL ORDER BY id DESC`);
+  }
+
+  /** The running ones of this bridge that are this owner's, or that this client began under no agent's name. */
+  runningFor(owner: string, client: string | null): Run[] {
+    const isTheirs = "(owner = ? OR (json ->> 'client' = ? AND json ->> 'agentId' IS NULL))";
+    return this.#runs(`status = 'running' AND received_seq IS NULL AND ${isTheirs} ORDER BY id DESC`, owner, client);
+  }
+
+  /** The latest work that the daemon did for a caller. */
+  latestWork(caller: string): Run | undefined {
+    const isWork = "json ->> 'kind' NOT IN ('manual', 'actions') AND received_seq IS NULL";
+    return this.#runs(`caller = ? AND ${isWork} ORDER BY id DESC LIMIT 1`, caller)[0];
+  }
+
+  requested(caller: string, requestId: string): Run | undefined {
+    return this.#runs('caller = ? AND request_id = ? AND received_seq IS NULL', caller, requestId)[0];
+  }
+
+  hasChildren(runId: string): boolean {
+    return this.db.column('SELECT 1 FROM runs WHERE parent = ? LIMIT 1', runId).length > 0;
+  }
+
+  /** Oldest first. */
+  openDescendants(runId: string): Run[] {
+    const sql = `${FAMILY} SELECT json FROM runs
+      WHERE id IN (SELECT id FROM family WHERE ${OPEN} AND run_id <> ?1) ORDER BY id`;
+    return this.db.documents(sql, runId);
+  }
+
+  threadCounts(thread: string): Partial<Record<Status, number>> {
+    const sql = 'SELECT status, count FROM thread_counts WHERE thread = ?';
+    return Object.fromEntries(this.db.all<{ status: Status; count: number }>(sql, thread).map(Object.values));
+  }
+
+  inThread(thread: string, status: Status, limit: number): Run[] {
+    const latest = 'SELECT run FROM thread_runs WHERE thread = ? AND status = ? ORDER BY run DESC LIMIT ?';
+    return this.#runs(`id IN (${latest}) ORDER BY id DESC`, thread, status, limit);
+  }
+
+  /** When the newest run ended that is not among the `kept` last to end. */
+  endOfSurplus(kept: number): string | undefined {
+    const sql = 'SELECT ended_at FROM runs WHERE ended_at IS NOT NULL ORDER BY ended_at DESC LIMIT 1 OFFSET ?';
+    return this.db.column<string>(sql, kept)[0];
+  }
+
+  /** Runs that had ended by then and have no open child, oldest first. */
+  endedBy(time: string, mustBeSent: boolean, limit: number): { runId: string; stamp: number }[] {
+    return this.db.all(
+      `SELECT run_id AS runId, stamp FROM runs AS old WHERE ended_at <= ?
+        AND NOT EXISTS (SELECT 1 FROM runs WHERE parent = old.run_id AND ${OPEN})
+        AND NOT (? AND EXISTS (SELECT 1 FROM outbox WHERE run_id = old.run_id))
+      ORDER BY ended_at LIMIT ?`,
+      time,
+      Number(mustBeSent),
+      limit,
+    );
+  }
+
+  #runs(where: string, ...values: (string | number | null)[]): Run[] {
+    return this.db.documents(`SELECT json FROM runs WHERE ${where}`, ...values);
+  }
+}

@@ -1,0 +1,21 @@
+import { join } from 'node:path';
+import { Database } from './database.ts';
+import { JournalTable } from './journal-table.ts';
+import { ResultTable } from './result-table.ts';
+import { RunTable } from './run-table.ts';
+
+export interface Store {
+  db: Database;
+  runs: RunTable;
+  journal: JournalTable;
+  results: ResultTable;
+}
+
+export function storeFile(home: string): string {
+  return join(home, 'runs.db');
+}
+
+export async function openStore(home: string): Promise<Store> {
+  const db = await Database.open(storeFile(home));
+  return { db, runs: new RunTable(db), journal: new JournalTable(db), results: new ResultTable(db) };
+}

@@ -1,0 +1,90 @@
+import { messageOf } from '../../base/errors.ts';
+import type { RunSettings } from '../settings.ts';
+
+const LARGEST_REPLY_BYTES = 1_000_000;
+/** The change itself is at fault. A 401, or a bare 403 or 404, may pass once a token or a URL is put right. */
+const FINAL_STATUSES = [400, 409, 410, 413, 422];
+const FINAL_CODES = ['OWNERSHIP', 'RUN_NOT_FOUND'];
+
+export interface Failure {
+  why: string;
+  /** Sending it again would be of no use. */
+  isFinal: boolean;
+}
+
+/** The client of an outside Command Center. It never rejects, and never tells the URL, which can hold a token. */
+export class CommandCenter {
+  constructor(private readonly settings: () => RunSettings) {}
+
+  get isSet(): boolean {
+    return Boolean(this.settings().lifecycleUrl);
+  }
+
+  async post(body: string, timeoutMs: number): Promise<Failure | undefined> {
+    try {
+      const response = await this.#request({}, timeoutMs, body);
+      const reply = await readJson(response).catch(() => undefined);
+      if (response.ok) return undefined;
+      const code = (reply as { error?: { code?: string } } | undefined)?.error?.code ?? '';
+      return {
+        why: answered(response),
+        isFinal: FINAL_STATUSES.includes(response.status) || FINAL_CODES.includes(code),
+      };
+    } catch (error) {
+      return { why: unanswered(error, timeoutMs), isFinal: false };
+    }
+  }
+
+  /** What it knows of a run or a thread, or why that is not known. */
+  async status(query: Record<string, string>, timeoutMs: number): Promise<{ known: unknown } | { why: string }> {
+    try {
+      const response = await this.#request(query, timeoutMs);
+      if (response.ok) return { known: await readJson(response) };
+      await response.body?.cancel();
+      return { why: answered(response) };
+    } catch (error) {
+      return { why: unanswered(error, timeoutMs) };
+    }
+  }
+
+  #request(query: Record<string, string>, timeoutMs: number, body?: string): Promise<Response> {
+    const { lifecycleUrl = '', lifecycleToken } = this.settings();
+    const url = new URL(lifecycleUrl);
+    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+    const login = url.username && decodeURIComponent(`${url.username}:${url.password}`);
+    const authorization = lifecycleToken
+      ? `Bearer ${lifecycleToken}`
+      : login && `Basic ${Buffer.from(login).toString('base64')}`;
+    [url.username, url.password] = ['', ''];
+    return fetch(url, {
+      method: body ? 'POST' : 'GET',
+      body,
+      headers: { ...(body && { 'content-type': 'application/json' }), ...(authorization && { authorization }) },
+      redirect: 'manual',
+      signal: AbortSignal.timeout(timeoutMs),
+    });
+  }
+}
+
+async function readJson(response: Response): Promise<unknown> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > LARGEST_REPLY_BYTES) throw new RangeError();
+    chunks.push(chunk);
+  }
+  return JSON.parse(Buffer.concat(chunks).toString());
+}
+
+function answered({ status }: Response): string {
+  return `the Command Center answered ${status}${status === 401 ? ' (check COMET_CC_TOKEN)' : ''}`;
+}
+
+function unanswered(error: unknown, timeoutMs: number): string {
+  if (error instanceof SyntaxError) return "the Command Center's reply is not JSON";
+  if (error instanceof RangeError) return "the Command Center's reply is larger than 1 MB";
+  const { name, cause } = error as { name?: string; cause?: { code?: string } };
+  if (name === 'TimeoutError') return `the Command Center did not answer within ${timeoutMs / 1000} s`;
+  return `the Command Center cannot be reached (${cause ? (cause.code ?? messageOf(cause)) : 'check its URL and token'})`;
+}

@@ -1,0 +1,149 @@
+import { messageOf } from '../../base/errors.ts';
+import { log } from '../../base/log.ts';
+import { Changes } from '../../base/wait.ts';
+import type { Action } from '../lifecycle.ts';
+import type { Route, Run } from '../run.ts';
+import type { Database } from '../store/database.ts';
+import type { CommandCenter } from './command-center.ts';
+
+export const SYNC_TIMEOUT_MS: Record<Route, number> = { cli: 2000, mcp: 5000, http: 5000 };
+const MOST_AT_ONCE = 32;
+/** A round that meets only timeouts takes 10 to 15 s, so the next begins within 30 s of the last. */
+const ROUND = { firstPauseMs: 1000, longestPauseMs: 10_000, senders: 4, failuresInARow: 8 };
+
+interface Letter {
+  id: number;
+  body: string;
+  timeoutMs: number;
+}
+
+/** Changes on their way to the Command Center: in order within a run, and no run behind another. */
+export class Outbox {
+  readonly #sending = new Set<string>();
+  /** For the next round. A run that fails goes to the back. */
+  readonly #waiting = new Set<string>();
+  readonly #watchers = new Set<(runId: string, warning: string) => void>();
+  readonly #changes = new Changes();
+  #round: NodeJS.Timeout | undefined;
+  #pauseMs = ROUND.firstPauseMs;
+
+  constructor(
+    private readonly db: Database,
+    private readonly center: CommandCenter,
+  ) {}
+
+  get size(): number {
+    return this.db.column<number>('SELECT count(*) FROM outbox')[0] ?? 0;
+  }
+
+  get hasWork(): boolean {
+    return this.center.isSet && this.#sending.size + this.#waiting.size > 0;
+  }
+
+  /** Takes up what an earlier daemon left. */
+  resume(): void {
+    for (const runId of this.db.column<string>('SELECT run_id FROM outbox ORDER BY id')) this.#waiting.add(runId);
+    this.#planRound(0);
+  }
+
+  /** Within the transaction of the change. */
+  add(action: Action, run: Run, route: Route): void {
+    if (!this.center.isSet) return;
+    const body = JSON.stringify({ action, ...run, deferred: run.status === 'pending' || undefined });
+    this.db.write(
+      'INSERT INTO outbox (run_id, timeout_ms, body) VALUES (?, ?, ?)',
+      run.runId,
+      SYNC_TIMEOUT_MS[route],
+      body,
+    );
+    this.db.afterCommit(() => setImmediate(() => this.#sendSoon(run.runId)));
+  }
+
+  /**
+   * Begins to collect warnings. `outcome` waits until the changes of these runs have arrived or one has failed, and
+   * gives the warning if there is one. `end` must be called.
+   */
+  watch(): { outcome(runIds: string[], timeoutMs: number): Promise<string | undefined>; end(): void } {
+    const warnings = new Map<string, string>();
+    const watcher = (runId: string, warning: string): void => void warnings.set(runId, warning);
+    this.#watchers.add(watcher);
+    return {
+      end: () => void this.#watchers.delete(watcher),
+      outcome: async (runIds, timeoutMs) => {
+        const warning = (): string | undefined => runIds.map((runId) => warnings.get(runId)).find(Boolean);
+        const unsent = (): string | undefined => runIds.find((runId) => this.#next(runId));
+        await this.#changes.until(() => warning() ?? !unsent(), timeoutMs);
+        const late = unsent();
+        return warning() ?? (late && kept(late, `the Command Center did not answer within ${timeoutMs / 1000} s`));
+      },
+    };
+  }
+
+  #sendSoon(runId: string): void {
+    if (this.#sending.size < MOST_AT_ONCE) void this.#send(runId);
+    else this.#wait(runId);
+  }
+
+  /** Sends all of a run's changes. False if one has to be tried again. */
+  async #send(runId: string): Promise<boolean> {
+    if (this.#sending.has(runId) || !this.db.isOpen) return true;
+    this.#sending.add(runId);
+    this.#waiting.delete(runId);
+    try {
+      for (let letter = this.#next(runId); letter; letter = this.#next(runId)) {
+        const failure = await this.center.post(letter.body, letter.timeoutMs);
+        if (failure && !failure.isFinal) throw new Error(failure.why);
+        this.db.write('DELETE FROM outbox WHERE id = ?', letter.id);
+        if (failure) this.#warn(runId, `[lifecycle-sync] A change of run ${runId} was dropped: ${failure.why}.`);
+      }
+      return true;
+    } catch (error) {
+      if (this.db.isOpen) this.#warn(runId, kept(runId, messageOf(error)));
+      this.#wait(runId);
+      return false;
+    } finally {
+      this.#sending.delete(runId);
+      this.#changes.notify();
+    }
+  }
+
+  #wait(runId: string): void {
+    this.#waiting.add(runId);
+    this.#planRound(this.#pauseMs);
+  }
+
+  #planRound(pauseMs: number): void {
+    if (this.#waiting.size === 0 || !this.db.isOpen) return;
+    this.#round ??= setTimeout(() => void this.#tryAgain(), pauseMs).unref();
+  }
+
+  /** Gives up early on a Command Center that is down, however much is waiting. */
+  async #tryAgain(): Promise<void> {
+    const due = (this.center.isSet ? [...this.#waiting] : []).values();
+    let failures = 0;
+    const sender = async (): Promise<void> => {
+      for (const runId of due) {
+        failures = (await this.#send(runId)) ? 0 : failures + 1;
+        if (failures >= ROUND.failuresInARow) return;
+      }
+    };
+    await Promise.all(Array.from({ length: ROUND.senders }, sender));
+    this.#pauseMs = this.#waiting.size > 0 ? Math.min(2 * this.#pauseMs, ROUND.longestPauseMs) : ROUND.firstPauseMs;
+    this.#round = undefined;
+    this.#planRound(this.#pauseMs);
+  }
+
+  #next(runId: string): Letter | undefined {
+    const sql = 'SELECT id, body, timeout_ms AS timeoutMs FROM outbox WHERE run_id = ? ORDER BY id LIMIT 1';
+    return this.db.all<Letter>(sql, runId)[0];
+  }
+
+  #warn(runId: string, warning: string): void {
+    log(warning);
+    for (const watcher of this.#watchers) watcher(runId, warning);
+  }
+}
+
+function kept(runId: string, why: string): string {
+  return `[lifecycle-sync] Run ${runId} is not synced: ${why}. It is on record here, and will be sent again.`;
+}
