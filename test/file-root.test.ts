@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { after, test } from 'node:test';
-import { FileRoot } from '../src/tools/file-root.ts';
+import { FileRoot } from '../src/guards/file-root.ts';
 
 const top = realpathSync(mkdtempSync(join(tmpdir(), 'files-')));
 after(() => rmSync(top, { recursive: true }));

@@ -4,18 +4,19 @@ import { join, posix } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../scripts/command.ts';
 
-const CORE = ['cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps', 'runs'];
+const CORE = ['guards', 'cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps', 'runs'];
 
 /** What each folder of src/ may import, besides itself and base/. A file's own row replaces its folder's. */
 const MAY_IMPORT = {
   base: [],
   link: ['../package.json'],
+  guards: [],
   cdp: [],
   browser: ['cdp'],
   page: ['cdp'],
-  ownership: ['browser', 'page', 'type cdp'],
+  ownership: ['browser', 'page', 'guards', 'type cdp'],
   perplexity: ['page'],
-  steps: ['page', 'ownership'],
+  steps: ['page', 'ownership', 'guards'],
   runs: [],
   http: ['runs'],
   tools: [...CORE, 'link'],

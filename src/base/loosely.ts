@@ -12,10 +12,15 @@ export function looseName(name: string): string {
 export function loosely(schema: z.core.$ZodType, value: unknown): unknown {
   if (value === null || value === undefined) return undefined;
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
-    return value === '' ? undefined : loosely(schema.unwrap(), value);
+    // In a step's value, which can be of several types, "" empties a field.
+    const inner = schema.unwrap();
+    return value === '' && !(inner instanceof z.ZodUnion) ? undefined : loosely(inner, value);
   }
   if (schema instanceof z.ZodArray) return asList(value).map((item) => loosely(schema.element, item));
   if (schema instanceof z.ZodObject) return looseObject(schema, value);
+  if (schema instanceof z.ZodRecord && typeof value === 'object' && !Array.isArray(value)) {
+    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, loosely(schema.valueType, field)]));
+  }
   if (schema instanceof z.ZodString) return typeof value === 'number' ? String(value) : value;
   if (typeof value !== 'string' && typeof value !== 'number') return value;
 
@@ -45,8 +50,8 @@ function looseObject({ shape }: z.ZodObject, value: unknown): unknown {
 function asList(value: unknown): unknown[] {
   if (Array.isArray(value)) return value;
   try {
-    const parsed = typeof value === 'string' && value.trimStart().startsWith('[') ? JSON.parse(value) : undefined;
-    return Array.isArray(parsed) ? parsed : [value];
+    const parsed = typeof value === 'string' && /^\s*[[{]/.test(value) ? JSON.parse(value) : value;
+    return [parsed].flat();
   } catch {
     return [value];
   }

@@ -111,6 +111,11 @@ export class Browser {
     );
   }
 
+  /** False from the moment that it is told to close. */
+  isOpen(targetId: string): boolean {
+    return this.#targets.has(targetId) && !this.#closingTabs.has(targetId);
+  }
+
   /** Opens a background tab, in a new window if there is none. */
   async openTab(url: string): Promise<string> {
     const { targetId } = await this.connection.browser.send('Target.createTarget', { url, background: true });

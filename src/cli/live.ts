@@ -8,7 +8,7 @@ import type { View } from './view.ts';
 const INTERRUPTED = 130;
 
 /** Shows a task on stderr while it runs. A person at a terminal is also asked its clarifying questions. */
-export function goLive(sendAnswers: SendAnswers): View {
+export function goLive(sendAnswers: SendAnswers, stopsWithCaller: boolean): View {
   // The answer is still wanted when nobody reads the progress any more.
   const stderr = process.stderr.on('error', ignore);
   const canRedraw = stderr.isTTY && stderr.columns > 0 && process.env.TERM !== 'dumb';
@@ -17,7 +17,8 @@ export function goLive(sendAnswers: SendAnswers): View {
 
   process.once('SIGINT', () => {
     view.end();
-    stderr.write('\nThe task goes on. `comet poll` fetches its answer, and `comet stop` ends it.\n');
+    if (!stopsWithCaller)
+      stderr.write('\nThe task goes on. `comet poll` fetches its answer, and `comet stop` ends it.\n');
     process.exit(INTERRUPTED);
   });
   return { show: (progress) => view.show(progress), end: () => view.end() };

@@ -12,12 +12,17 @@ export function warn(message: string): void {
   process.stderr.write(`Warning: ${harmless(message)}\n`);
 }
 
-export function printReply({ text, images = [], data, warnings, error }: Reply, json: boolean, home: string): void {
+export function printReply(
+  { text, output, images = [], data, warnings, error }: Reply,
+  json: boolean,
+  home: string,
+): void {
   for (const warning of warnings) warn(warning);
   if (json) print(toJson({ ...data, error }));
-  else if (error) process.stderr.write(`${harmless(text)}\n`);
-  else print(harmless([...images.map((image, index) => save(image, index, home)), text].filter(Boolean).join('\n')));
-  if (json && error) process.stderr.write(`${harmless(failureText(error))}\n`);
+  else if (output !== undefined) print(harmless(output));
+  else if (!error)
+    print(harmless([...images.map((image, index) => save(image, index, home)), text].filter(Boolean).join('\n')));
+  if (error) process.stderr.write(`${harmless(json ? failureText(error) : text)}\n`);
 }
 
 export function printFailure({ code, message }: NonNullable<Reply['error']>, json: boolean): void {

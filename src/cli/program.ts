@@ -5,13 +5,22 @@ import type { CatalogEntry, Schema } from '../tools/catalog.ts';
 import type { Command } from '../tools/tool.ts';
 import { type GlobalOptions, runCall } from './run-call.ts';
 
-const GROUPS: Record<string, string> = { session: 'Start, show or quit the browser', daemon: 'Show or end the daemon' };
+const GROUPS: Record<string, string> = {
+  tabs: 'List, open, close and hand over tabs',
+  groups: 'List and arrange tab groups',
+  session: 'Start, show or quit the browser',
+  daemon: 'Show or end the daemon',
+};
+/** Another spelling that people try. */
+const ALSO: Record<string, string[]> = { path: ['--path', '-o, --output'], tabId: ['--tab-id', '--tab'] };
 const IDENTITY_ARGUMENTS = ['agentId', 'taskThreadId'];
 const FOOTER = `
 Examples:
   comet ask "Why is the sky blue?"
   git diff | comet search "Review this change"
   comet search --mode research --json "Heat pumps in cold climates"
+  comet browse https://example.com --content
+  comet act click 'link "Learn more"'
 
 Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 refused by identity or ownership`;
 /** No argument can hold it. */
@@ -28,7 +37,7 @@ export function buildProgram(catalog: CatalogEntry[]): Commander {
     .description('Work in your own signed-in browser, and ask Perplexity through it.')
     .version(VERSION)
     .option('--json', 'print the result as JSON')
-    .option('--format <format>', 'text or json')
+    .option('--format <format>', "text or json, or one of the command's own")
     .option('--agent <id>', 'act as this agent (COMET_AGENT_ID)')
     .option('--thread <id>', "the agent's task thread (COMET_TASK_THREAD_ID)")
     .option('--profile <name>', 'use a second browser profile, with its own daemon')
@@ -54,9 +63,9 @@ function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void
   const [first = '', second] = spec.name.split(' ');
   const group = (): Commander =>
     program.commands.find((known) => known.name() === first) ?? program.command(first).description(GROUPS[first] ?? '');
-  const command = second ? group().command(second) : program.command(first);
+  const command = second ? group().command(second, { isDefault: spec.isDefault }) : program.command(first);
   command
-    .summary(spec.summary ?? tool.description.replace(/\.( .*)?$/, ''))
+    .summary(spec.summary ?? tool.description.replace(/[.:](\s.*)?$/s, ''))
     .description(spec.summary ?? tool.description);
 
   const fields = tool.schema.properties ?? {};
@@ -65,28 +74,44 @@ function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void
     command.argument(`[${name}]`, helpFor(fields[argument]));
     return argument;
   });
-  const taken = [...positional, ...IDENTITY_ARGUMENTS, ...Object.keys(spec.fixed ?? {})];
-  const flags = Object.entries(fields)
-    .filter(([name]) => !taken.includes(name))
-    .map(([name, field]) => ({
+  const isFlag = (name: string): boolean =>
+    !positional.includes(name) &&
+    !IDENTITY_ARGUMENTS.includes(name) &&
+    !(name in (spec.fixed ?? {})) &&
+    (spec.only?.includes(name) ?? true);
+  const flags = Object.entries(fields).flatMap(([name, field]) => {
+    if (!isFlag(name) && !positional.includes(name)) return [];
+    const option = optionFor(spec.flags?.[name] ?? name, field, name in (spec.defaults ?? {}));
+    const others = (ALSO[name] ?? [])
+      .map((flag) => new Option(`${flag} <value>`))
+      .filter(({ long }) => long !== option.long);
+    if (option.long === '--output') option.short = '-o';
+    return [option.hideHelp(!isFlag(name)), ...others.map((other) => other.hideHelp())].map((each) => ({
       name,
-      option: optionFor(spec.flags?.[name] ?? name, field, name in (spec.defaults ?? {})),
+      option: each,
     }));
+  });
   for (const { option } of flags) command.addOption(option);
   if (spec.stdin) command.addHelpText('after', `\nPiped text is the ${spec.stdin.join(', or else the ')}.`);
 
   command.action(async () => {
+    const options = program.opts<GlobalOptions>();
+    // A command's own formats come through the global flag.
+    const ownFormat = fields.format?.enum?.includes(options.format?.toLowerCase() ?? '') ? options.format : undefined;
     const given: [string, unknown][] = [
       ...positional.map((name, at): [string, unknown] => [name, joinWords(command.processedArgs[at], fields[name])]),
       ...flags.map(({ name, option }): [string, unknown] => [name, command.getOptionValue(option.attributeName())]),
+      ['format', ownFormat],
     ];
     const args = {
       ...spec.defaults,
       ...Object.fromEntries(given.flatMap(([name, value]) => (value === undefined ? [] : [[name, unmark(value)]]))),
       ...spec.fixed,
     };
-    if (spec.stdin) await (await import('./stdin.ts')).addStdin(args, spec.stdin);
-    await runCall(tool.name, args, spec, program.opts<GlobalOptions>());
+    if (spec.stdin && args[spec.stdinUnless ?? ''] === undefined)
+      await (await import('./stdin.ts')).addStdin(args, spec.stdin, (name) => fields[name]?.type === 'array');
+    const formats = fields.format?.enum ?? [];
+    await runCall(tool.name, args, spec, options, formats);
   });
 }
 

@@ -13,11 +13,14 @@ export type GlobalOptions = { json?: boolean; format?: string; agent?: string; t
 export async function runCall(
   tool: string,
   args: Call['args'],
-  { live = false, withoutDaemon }: Partial<Command>,
+  { live = false, stopsWithCaller = false, withoutDaemon }: Partial<Command>,
   options: GlobalOptions,
+  ownFormats: string[] = [],
 ): Promise<void> {
-  const { format = 'text' } = options;
-  if (format !== 'text' && format !== 'json') throw new CometError('INVALID_INPUT', '--format must be text or json.');
+  const format = options.format?.toLowerCase() ?? 'text';
+  const formats = [...new Set([...ownFormats, 'text'])].filter((name) => name !== 'json');
+  if (![...formats, 'json'].includes(format))
+    throw new CometError('INVALID_INPUT', `--format must be ${formats.join(', ')} or json.`);
   if (options.thread?.includes('://')) {
     throw new CometError(
       'INVALID_INPUT',
@@ -35,7 +38,7 @@ export async function runCall(
   const socket = await (withoutDaemon ? findDaemon('cli', env) : openLink('cli', env));
   const sendAnswers: SendAnswers = async (task_id, answers) =>
     exchange(await openLink('cli', env), { tool: 'comet_poll', args: { task_id, answers }, json: false, live: false });
-  const view = live ? (await import('./live.ts')).goLive(sendAnswers) : undefined;
+  const view = live ? (await import('./live.ts')).goLive(sendAnswers, stopsWithCaller) : undefined;
   const reply = socket
     ? await exchange(socket, { tool, args, json, live }, view?.show).finally(view?.end)
     : { text: '', ...withoutDaemon, warnings: [] };

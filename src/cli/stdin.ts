@@ -8,12 +8,17 @@ const LARGEST_INPUT_BYTES = 2_000_000;
 const FIRST_BYTE_MS = { pipe: 5000, other: 30 };
 
 /** Piped text goes to the first of `names` that has no value, or whose value is `-`. */
-export async function addStdin(args: Record<string, unknown>, names: string[]): Promise<void> {
-  const name = names.find((candidate) => args[candidate] === undefined || args[candidate] === '-');
+export async function addStdin(
+  args: Record<string, unknown>,
+  names: string[],
+  isList: (name: string) => boolean,
+): Promise<void> {
+  const name = names.find((candidate) => args[candidate] === undefined || String(args[candidate]) === '-');
   if (!name) return;
-  const isAskedFor = args[name] === '-';
+  const isAskedFor = args[name] !== undefined;
   if (!isAskedFor && (await import('node:tty')).isatty(0)) return;
-  args[name] = await readStdin(isAskedFor || name === names[0] ? 'required' : 'optional');
+  const text = await readStdin(isAskedFor || name === names[0] ? 'required' : 'optional');
+  args[name] = isList(name) ? [text] : text;
 }
 
 export async function readStdin(need: 'required' | 'optional'): Promise<string> {

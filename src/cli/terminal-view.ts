@@ -5,6 +5,7 @@ import type { View } from './view.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 80;
+const BAR_WIDTH = 24;
 
 /** The answer as it grows. It is redrawn in place, because the site may still renumber its citations or withdraw it. */
 export class TerminalView implements View {
@@ -31,10 +32,12 @@ export class TerminalView implements View {
   async #draw(): Promise<void> {
     const [{ createLogUpdate }, { default: wrap }] = await Promise.all([import('log-update'), import('wrap-ansi')]);
     if (!this.#progress) return;
-    const { steps, current, draft, notice } = this.#progress;
+    const { steps, current, draft, notice, count } = this.#progress;
     const done = steps.filter((step) => !current.startsWith(step)).map((step) => `✓ ${step}`);
     const spinner = SPINNER[this.#frame++ % SPINNER.length];
-    const whole = [done.join('\n'), draft, notice, `${spinner} ${current}`].filter(Boolean).join('\n\n');
+    const whole = [done.join('\n'), draft, notice, `${spinner} ${count ? barOf(count) : ''}${current}`]
+      .filter(Boolean)
+      .join('\n\n');
 
     // What scrolls off the screen can no longer be erased, and log-update misjudges the height of wide characters.
     const { rows, columns } = this.stream;
@@ -47,4 +50,8 @@ export class TerminalView implements View {
     this.#redraw ??= createLogUpdate(this.stream);
     this.#redraw(lastLines(wrap(shown, columns, { hard: true, trim: false })));
   }
+}
+
+function barOf({ done, total }: { done: number; total: number }): string {
+  return `${'█'.repeat(Math.floor((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, '░')} `;
 }

@@ -3,11 +3,13 @@ import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
 import { describeIssues, loosely } from '../base/loosely.ts';
 import { decodeText } from '../base/text-file.ts';
+import { sitePatterns } from '../guards/policy.ts';
 import { DEFAULT_SITE, type Site } from '../perplexity/site.ts';
 
 const port = z.number().int().min(1).max(65_535);
 const webUrl = z.url({ protocol: /^https?$/, error: 'expected a URL that begins with http:// or https://' });
 const IDLE_MINUTES = 30;
+const TIDY_MINUTES = 120;
 
 function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape).join(', ');
@@ -25,6 +27,13 @@ function overridable(value: unknown): z.ZodType {
   return section(Object.fromEntries(fields)).prefault({});
 }
 
+const siteRules = section({ allow: sitePatterns.optional(), deny: sitePatterns.optional() });
+const scheme = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[a-z][a-z\d+.-]*(:\/*)?$/, 'expected a scheme such as file');
+
 const configSchema = section({
   version: z.number().max(1, 'this file is for a newer Comet Bridge').optional(),
   cdpUrl: z.url({ protocol: /^(http|ws)s?$/, error: 'expected a URL that begins with http:// or ws://' }).optional(),
@@ -40,6 +49,16 @@ const configSchema = section({
   perplexityUrl: webUrl.optional(),
   multiAgent: z.boolean().default(false),
   idleMinutes: z.number().positive().default(IDLE_MINUTES),
+  tidyAfterMinutes: z.number().positive().default(TIDY_MINUTES),
+  tabGroups: z.boolean().default(true),
+  policy: section({
+    sites: siteRules.prefault({}),
+    agents: z.record(z.string(), siteRules).default({}),
+    schemes: z.array(scheme.transform((name) => name.replace(/:.*/, ''))).default([]),
+    claim: z.preprocess(everywhereOrNowhere, sitePatterns).default([]),
+    evaluate: z.boolean().default(true),
+    errandsDespiteLimits: z.boolean().default(false),
+  }).prefault({}),
   site: overridable(DEFAULT_SITE) as z.ZodType<Site>,
 });
 
@@ -81,6 +100,11 @@ export function readVariables(env: NodeJS.ProcessEnv): Partial<Config> {
     return [key, data];
   });
   return Object.fromEntries(entries);
+}
+
+function everywhereOrNowhere(written: unknown): unknown {
+  const isOn = loosely(z.boolean(), written);
+  return typeof isOn === 'boolean' ? (isOn ? ['*'] : []) : [written].flat();
 }
 
 /** Comments and trailing commas are fine. */

@@ -97,6 +97,7 @@ export class Daemon {
     const { hasWork } = this.#bridge;
     const idleMs = this.settings.current.idleMinutes * 60_000 + CHECK_EVERY_MS;
     if (hasWork || this.#clients.size > 0) this.#lastActiveAt = Date.now();
+    this.#bridge.tidy().catch((error) => log('Tabs could not be tidied', error));
     if (!this.listening.isReachable()) this.leave('its socket or secret is gone');
     else if (this.#isReplaced && !hasWork) this.leave('a newer version takes over');
     else if (Date.now() - this.#lastActiveAt > idleMs) this.leave('it is idle');

@@ -20,7 +20,9 @@ export function serveCli(socket: Socket, hello: Hello, bridge: Bridge): void {
       longestWaitMs: Number.POSITIVE_INFINITY,
       pageSize: Number.POSITIVE_INFINITY,
     });
-    send({ reply: json ? { ...reply, text: '', images: undefined } : { ...reply, data: undefined } });
+    send({
+      reply: json ? { ...reply, text: '', output: undefined, images: undefined } : { ...reply, data: undefined },
+    });
   };
   readLines(socket, (line) => void answer(line).catch(() => socket.destroy()));
 }

@@ -9,8 +9,11 @@ import type { Bridge, Caller } from './bridge.ts';
 /** The SDK runs here, once, so that each client's `comet-mcp` is a small relay. */
 export function serveMcp(socket: Socket, hello: Hello, bridge: Bridge): void {
   let name: string | undefined;
+  const gone = new AbortController();
+  socket.once('close', () => gone.abort());
   const callerNamed = (client: string): Caller => ({
     ...hello,
+    left: gone.signal,
     defaultName: () => {
       name ??= bridge.names.take(nameFor(client, hello.cwd), hello.parentPid, hello.pid);
       return name;

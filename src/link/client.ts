@@ -3,8 +3,9 @@ import { lstatSync, readFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { CometError, hasCode, ignore, messageOf } from '../base/errors.ts';
+import { resolvePath } from '../base/path.ts';
 import { LOG_FILE, SECRET_FILE, socketPath } from './address.ts';
-import { openHome, resolvePath } from './home.ts';
+import { openHome } from './home.ts';
 import { type Greeting, type Hello, readLines, VERSION, writeLine } from './protocol.ts';
 
 const GREETING_TIMEOUT_MS = 20_000;

@@ -1,8 +1,8 @@
 import { mkdirSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import envPaths from 'env-paths';
 import { CometError, messageOf } from '../base/errors.ts';
+import { resolvePath } from '../base/path.ts';
 
 /** The folder of one daemon, made if need be. */
 export function openHome(env: NodeJS.ProcessEnv): string {
@@ -18,9 +18,4 @@ export function openHome(env: NodeJS.ProcessEnv): string {
   } catch (error) {
     throw new CometError('INVALID_CONFIG', `COMET_HOME cannot be used: ${messageOf(error)}. Set it to another folder.`);
   }
-}
-
-/** No shell expands the `~` in an MCP client's config file. */
-export function resolvePath(path: string, from = '.'): string {
-  return resolve(from, path.trim().replace(/^~(?=$|[\\/])/, homedir));
 }

@@ -39,6 +39,8 @@ export interface Progress {
   /** The one line that says what is going on. */
   current: string;
   draft?: string;
+  /** For work whose size is known. */
+  count?: { done: number; total: number };
   /** What the user is needed for. */
   notice?: string;
   form?: Form;
@@ -53,6 +55,8 @@ export interface Form {
 
 export interface Reply {
   text: string;
+  /** A result for stdout, which stands even beside an error. */
+  output?: string;
   /** PNG, in base64. */
   images?: string[];
   data?: object;

@@ -10,6 +10,7 @@ export interface Identity extends Claim {
   owner: string;
 }
 
+export const THE_USER = 'the user';
 const LONGEST_ID = 128;
 
 /** Each field comes from the first claim that has it. */

@@ -6,51 +6,98 @@ const tabRecord = z.object({
   id: z.string(),
   browserId: z.string(),
   owner: z.string(),
-  /** Set on the owner's current tab for Perplexity. */
-  role: z.literal('chat').optional(),
+  /** It was the user's, or may be, so it is given back and never closed. */
+  isLent: z.boolean().optional(),
+  openerId: z.string().optional(),
   /** The end of its history, by which it is known again after a restart of the browser. */
   trail: z.array(z.string()),
 });
-const tabsFile = z.object({ tabs: z.array(tabRecord) });
+const ownerRecord = z.object({
+  name: z.string(),
+  /** Its current tab for pages. `isGone`: the owner knows that it has lost it. */
+  page: z.object({ id: z.string(), browserId: z.string(), isGone: z.boolean().optional() }).optional(),
+  /** Its current tab for Perplexity. */
+  chatId: z.string().optional(),
+  usedLast: z.enum(['page', 'chat']).optional(),
+  groupIds: z.array(z.number()),
+  nextRef: z.number(),
+  seenAt: z.number(),
+});
+const tabsFile = z.object({ tabs: z.array(tabRecord), owners: z.array(ownerRecord) });
 export type TabRecord = z.infer<typeof tabRecord>;
+export type OwnerRecord = z.infer<typeof ownerRecord>;
 
 /** Who holds which tab. Every change is on disk at once, so that it survives the daemon. */
 export class Ledger {
   readonly #file: StateFile<z.infer<typeof tabsFile>>;
-  #loaded: Map<string, TabRecord> | undefined;
+  #loaded: { tabs: Map<string, TabRecord>; owners: Map<string, OwnerRecord> } | undefined;
 
   constructor(home: string) {
     this.#file = new StateFile(join(home, 'tabs.json'), 1, tabsFile);
   }
 
   get all(): Readonly<TabRecord>[] {
-    return [...this.#records.values()];
+    return [...this.#state.tabs.values()];
+  }
+
+  get owners(): Readonly<OwnerRecord>[] {
+    return [...this.#state.owners.values()];
   }
 
   get(id: string): Readonly<TabRecord> | undefined {
-    return this.#records.get(id);
+    return this.#state.tabs.get(id);
+  }
+
+  tabsOf(owner: string): Readonly<TabRecord>[] {
+    return this.all.filter((record) => record.owner === owner);
   }
 
   add(record: TabRecord): void {
-    this.#records.set(record.id, record);
+    this.#state.tabs.set(record.id, record);
+    this.#state.owners.set(record.owner, this.owner(record.owner));
     this.#save();
   }
 
   update(id: string, change: Partial<TabRecord>): void {
-    const record = this.#records.get(id);
+    const record = this.get(id);
     if (record) this.add({ ...record, ...change });
   }
 
   remove(id: string): void {
-    if (this.#records.delete(id)) this.#save();
+    if (this.#state.tabs.delete(id)) this.#save();
   }
 
-  get #records(): Map<string, TabRecord> {
-    this.#loaded ??= new Map(this.#file.read()?.tabs.map((record) => [record.id, record]));
+  owner(name: string): Readonly<OwnerRecord> {
+    return this.#state.owners.get(name) ?? { name, groupIds: [], nextRef: 1, seenAt: Date.now() };
+  }
+
+  updateOwner(name: string, change: Partial<OwnerRecord>): void {
+    const before = this.#state.owners.get(name);
+    const after = { ...this.owner(name), ...change };
+    if (JSON.stringify(after) === JSON.stringify(before)) return;
+    this.#state.owners.set(name, after);
+    this.#save();
+  }
+
+  removeOwner(name: string): void {
+    if (this.#state.owners.delete(name)) this.#save();
+  }
+
+  ownerOfGroup(groupId: number | undefined): string | undefined {
+    return this.owners.find(({ groupIds }) => groupId !== undefined && groupIds.includes(groupId))?.name;
+  }
+
+  get #state(): { tabs: Map<string, TabRecord>; owners: Map<string, OwnerRecord> } {
+    if (this.#loaded) return this.#loaded;
+    const { tabs = [], owners = [] } = this.#file.read() ?? {};
+    this.#loaded = {
+      tabs: new Map(tabs.map((tab) => [tab.id, tab])),
+      owners: new Map(owners.map((owner) => [owner.name, owner])),
+    };
     return this.#loaded;
   }
 
   #save(): void {
-    this.#file.write({ tabs: this.all });
+    this.#file.write({ tabs: this.all, owners: this.owners });
   }
 }

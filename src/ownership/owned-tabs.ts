@@ -1,99 +1,250 @@
 import { CometError, ignore } from '../base/errors.ts';
-import { Page } from '../page/page.ts';
-import { notYours } from './identity.ts';
+import { within } from '../base/wait.ts';
+import type { TargetInfo } from '../browser/browser.ts';
+import type { Policy } from '../guards/policy.ts';
+import { maskByName } from '../guards/secrets.ts';
+import { withoutMark } from '../page/title-mark.ts';
+import { ChatTabs } from './chat-tabs.ts';
+import { notYours, THE_USER } from './identity.ts';
 import type { TabRecord } from './ledger.ts';
-import type { Registry } from './registry.ts';
+import { OwnedGroups } from './owned-groups.ts';
+import type { Holdings, Registry } from './registry.ts';
+import { FIRST_URL } from './restored.ts';
+import type { Grant, Tab } from './tab.ts';
 
-/** One owner's view of the browser: the only way to a page. */
+/** A tab of the caller's has `url` and `title`; anyone else's only its `host`. */
+export interface TabSummary {
+  tabId: string;
+  /** Null for the user's. */
+  owner: string | null;
+  host: string;
+  url?: string;
+  title?: string;
+  role?: 'current' | 'perplexity';
+  isLent?: boolean;
+}
+
+const POPUP_PATIENCE_MS = 2000;
+/** So that two calls of an owner that has no tab do not open one each. */
+const opening = new Map<string, Promise<Tab>>();
+
+/** One caller's view of the browser. A tool has no other way to a page, and each way here checks the owner. */
 export class OwnedTabs {
+  readonly chat: ChatTabs;
+  readonly groups: OwnedGroups;
+  readonly policy: Policy;
   readonly #registry: Registry;
+  readonly #grant: Grant;
 
   constructor(
     registry: Registry,
     readonly owner: string,
+    grant: Grant,
   ) {
     this.#registry = registry;
+    this.#grant = grant;
+    this.policy = grant.policy;
+    this.chat = new ChatTabs(registry, owner);
+    this.groups = new OwnedGroups(registry, owner);
   }
 
-  async resume(): Promise<Page | undefined> {
-    const browser = await this.#registry.browser();
-    const record = this.#records.find(({ id, role }) => role === 'chat' && browser.targets.has(id));
-    return record && this.#registry.attach(browser, record.id);
+  /** The tab named, else the current one. `startsAfresh`: the work does not depend on what a lost tab showed. */
+  async forActing(tabId: string | undefined, startsAfresh: boolean): Promise<Tab> {
+    const tab = await (tabId ? this.named(tabId) : this.#current(startsAfresh));
+    if (tab.id === this.#record.page?.id) this.#registry.ledger.updateOwner(this.owner, { usedLast: 'page' });
+    await this.#registry.current?.browser.front.ready();
+    return tab;
   }
 
-  open(): Promise<Page> {
-    return this.#registry.open(this.owner);
+  /** The tab named, else the one used last. */
+  async forReading(tabId: string | undefined): Promise<Tab> {
+    const { usedLast, chatId } = this.#record;
+    const id = tabId ?? (usedLast === 'chat' ? chatId : undefined);
+    return id ? this.named(id) : this.#current(false);
   }
 
-  use(page: Page): void {
-    const { ledger } = this.#registry;
-    for (const { id, role } of this.#records) {
-      const wanted = id === page.id ? 'chat' : undefined;
-      if (role !== wanted) ledger.update(id, { role: wanted });
-    }
+  async named(tabId: string): Promise<Tab> {
+    const holdings = await this.#registry.holdings();
+    const tab = await holdings.attached.attach(this.#check(holdings, tabId));
+    return holdings.attached.admit(tab, this.#grant);
   }
 
-  async close({ id }: Pick<Page, 'id'>): Promise<void> {
-    this.#check(id);
+  /** A new tab, which does not become the current one. */
+  async open(): Promise<Tab> {
+    return this.named((await this.#registry.open(this.owner)).id);
+  }
+
+  async switchTo(tabId: string): Promise<TabSummary> {
+    const holdings = await this.#registry.holdings();
+    const { id } = this.#check(holdings, tabId);
+    if (id === this.#record.chatId) this.chat.turnToChat();
+    else this.#registry.makeCurrent(this.owner, id);
+    return this.#summaryOf(holdings.browser.targets.get(id) as TargetInfo);
+  }
+
+  /** Work that began in the current tab has gone on in another. */
+  follow(from: Tab, to: Tab): void {
+    if (from.id === this.#record.page?.id && to.id !== this.#record.chatId)
+      this.#registry.makeCurrent(this.owner, to.id);
+  }
+
+  async list(): Promise<TabSummary[]> {
+    return (await this.#registry.holdings()).browser.tabs().map((target) => this.#summaryOf(target));
+  }
+
+  /** A lent tab is given back instead. */
+  async close(tabId: string): Promise<'closed' | 'released'> {
+    const { id, isLent } = this.#check(await this.#registry.holdings(), tabId);
+    this.#noteGone(id);
     await this.#registry.close(id);
+    return isLent ? 'released' : 'closed';
   }
 
-  /** Gives the number closed. */
-  async closeAllBut(kept: Page[]): Promise<number> {
-    const browser = await this.#registry.browser();
-    const tabs = this.#records.filter(({ id }) => browser.targets.has(id) && !kept.some((page) => page.id === id));
-    await Promise.all(tabs.map((tab) => this.close(tab)));
+  /** Gives the number of tabs that the owner has let go of. */
+  async closeAllBut(kept: { id: string }[]): Promise<number> {
+    const tabs = (await this.list()).filter(
+      ({ tabId, owner }) => owner === this.owner && !kept.some(({ id }) => id === tabId),
+    );
+    await Promise.all(tabs.map(({ tabId }) => this.close(tabId)));
     return tabs.length;
   }
 
-  async show({ id }: Page): Promise<void> {
-    this.#check(id);
-    await (await this.#registry.browser()).showTab(id);
+  /** To another agent, or else to the user. */
+  async release(tabId: string, to: string | undefined): Promise<void> {
+    const { id } = this.#check(await this.#registry.holdings(), tabId);
+    if (to !== this.owner) this.#noteGone(id);
+    await this.#registry.handOver(id, to);
   }
 
-  openedBy({ id }: Page): string[] {
-    const tabs = this.#registry.browsers.current?.tabs() ?? [];
-    return tabs.filter(({ openerId, url }) => openerId === id && /^https?:/.test(url)).map(({ url }) => url);
+  /** Takes one of the user's tabs: one that they give, or one that the policy lets an agent take unasked. */
+  async claim(tabId: string, how: 'given' | 'unasked'): Promise<TabSummary> {
+    const { targetId, url } = this.#target(await this.#registry.holdings(), tabId);
+    const owner = this.#registry.ledger.get(targetId)?.owner;
+    if (owner !== this.owner) {
+      const isFree = owner === undefined && (how === 'given' || this.policy.mayClaim(url));
+      if (!isFree) throw notYours(`tab ${targetId}`, owner ?? THE_USER, this.owner);
+      this.policy.checkUrl(url);
+      await this.#registry.handOver(targetId, this.owner);
+    }
+    return this.switchTo(targetId);
   }
 
-  async pathForBrowser(path: string): Promise<string> {
-    return (await this.#registry.browser()).pathForBrowser(path);
+  /** `which` is `popup`, `opener` or a tab's id. A popup is waited for. */
+  async relativeOf(tab: Tab, which: string, timeoutMs: number, signal: AbortSignal): Promise<Tab | undefined> {
+    const { browser } = await this.#registry.holdings();
+    const word = which.trim().toLowerCase();
+    const latestPopup = (): string | undefined =>
+      browser.tabs().findLast(({ openerId }) => openerId === tab.id)?.targetId;
+    const id =
+      word === 'popup'
+        ? await browser.targetsChanged.until(latestPopup, timeoutMs, signal)
+        : word === 'opener'
+          ? tab.record.openerId
+          : which;
+    const relative = id ? await this.named(id) : undefined;
+    if (relative && word === 'popup') await this.#loaded(relative, timeoutMs);
+    return relative;
   }
 
-  /** A side panel is nobody's tab. It is attached to only while it may hold the owner's thread. */
-  watchPanels(wanted: (url: string) => boolean, onPanel: (panel: Page) => void): { refresh(): void; end(): void } {
-    const browser = this.#registry.browsers.current;
-    const seen = new Set<string>();
-    const ended = new AbortController();
-    const attach = async (id: string): Promise<void> => {
-      const session = await browser?.connection.attach(id);
-      if (!session) return;
-      const detach = (): void => session.close(new CometError('TAB_CLOSED', 'The side panel is no longer watched.'));
-      if (ended.signal.aborted) return detach();
-      ended.signal.addEventListener('abort', detach);
-      await Page.attach(session, id, onPanel);
-    };
-    const refresh = (): void => {
-      for (const { targetId, type, url } of browser?.targets.values() ?? []) {
-        if (seen.has(targetId) || !['page', 'other'].includes(type) || !wanted(url)) continue;
-        seen.add(targetId);
-        attach(targetId).catch(ignore);
-      }
-    };
-    const off = browser?.targetsChanged.on(refresh);
-    const end = (): void => {
-      off?.();
-      ended.abort();
-    };
-    return { refresh, end };
+  async popupsSince(openers: Tab[], since: number): Promise<TabSummary[]> {
+    const { attached, browser } = await this.#registry.holdings();
+    const fresh = this.#popupsOf(openers).filter(
+      ({ id }) => (attached.get(id)?.attachedAt ?? since) >= since && !openers.some((tab) => tab.id === id),
+    );
+    const loading = fresh.map(async (record) => this.#loaded(await attached.attach(record), POPUP_PATIENCE_MS));
+    await within(POPUP_PATIENCE_MS, Promise.all(loading).catch(ignore));
+    return fresh.flatMap(({ id }) => browser.targets.get(id) ?? []).map((target) => this.#summaryOf(target));
   }
 
-  get #records(): Readonly<TabRecord>[] {
-    return this.#registry.ledger.all.filter((record) => record.owner === this.owner);
+  pathForBrowser(path: string): Promise<string> {
+    return this.chat.pathForBrowser(path);
   }
 
-  #check(id: string): void {
-    const owner = this.#registry.ledger.get(id)?.owner ?? 'the user';
-    if (owner !== this.owner) throw notYours(`tab ${id}`, owner, this.owner);
+  get #record(): ReturnType<Registry['ledger']['owner']> {
+    return this.#registry.ledger.owner(this.owner);
   }
+
+  /** A lost tab is replaced only by work that starts afresh, and only once the owner knows of the loss. */
+  async #current(startsAfresh: boolean): Promise<Tab> {
+    const { browser } = await this.#registry.holdings();
+    const { page } = this.#record;
+    const isThere = page && browser.isOpen(page.id) && this.#registry.ledger.get(page.id)?.owner === this.owner;
+    const isKnownLoss = page?.isGone || page?.browserId !== browser.info.id;
+    if (page && (isThere || !startsAfresh || !isKnownLoss)) {
+      if (!isThere) this.#noteGone(page.id);
+      return this.named(page.id);
+    }
+    const first = opening.get(this.owner) ?? this.#openCurrent().finally(() => opening.delete(this.owner));
+    opening.set(this.owner, first);
+    return this.named((await first).id);
+  }
+
+  async #openCurrent(): Promise<Tab> {
+    const tab = await this.#registry.open(this.owner);
+    this.#registry.makeCurrent(this.owner, tab.id);
+    return tab;
+  }
+
+  #noteGone(id: string): void {
+    const { page, chatId, usedLast } = this.#record;
+    const { ledger } = this.#registry;
+    if (page?.id === id) ledger.updateOwner(this.owner, { page: { ...page, isGone: true } });
+    if (chatId === id) ledger.updateOwner(this.owner, { chatId: undefined, usedLast: usedLast && 'page' });
+  }
+
+  #target({ browser }: Holdings, tabId: string): TargetInfo {
+    const id = tabId.trim().toUpperCase();
+    const target = browser.tabs().find(({ targetId }) => targetId.toUpperCase() === id);
+    if (target && browser.isOpen(target.targetId)) return target;
+    const { page, chatId } = this.#record;
+    const advice = 'Open a page with comet_navigate, or pick a tab with comet_tabs.';
+    if ([page?.id, chatId].includes(tabId) || this.#registry.ledger.get(tabId)?.owner === this.owner) {
+      throw new CometError(
+        'TAB_CLOSED',
+        `Your tab ${tabId} is gone: it was closed, or the browser has restarted. ${advice}`,
+      );
+    }
+    throw new CometError('TAB_NOT_FOUND', `There is no tab ${tabId}: it is gone, or never was. ${advice}`);
+  }
+
+  #check(holdings: Holdings, tabId: string): Readonly<TabRecord> {
+    const { targetId } = this.#target(holdings, tabId);
+    const record = this.#registry.ledger.get(targetId);
+    if (record?.owner !== this.owner) throw notYours(`tab ${targetId}`, record?.owner ?? THE_USER, this.owner);
+    return record;
+  }
+
+  #popupsOf(openers: Tab[]): Readonly<TabRecord>[] {
+    const targets = this.#registry.browsers.current?.targets;
+    return this.#registry.ledger
+      .tabsOf(this.owner)
+      .filter(({ id, openerId }) => targets?.has(id) && openers.some((tab) => tab.id === openerId));
+  }
+
+  /** A popup begins blank, and a page that its opener writes stays so. */
+  async #loaded(popup: Tab, timeoutMs: number): Promise<void> {
+    const isThere = (): boolean =>
+      !popup.isOpen ||
+      popup.dialog !== undefined ||
+      (!/^(about:blank|:)?$/.test(popup.url) && !popup.page.isLoading(popup.id));
+    await popup.changes.until(isThere, Math.min(timeoutMs, POPUP_PATIENCE_MS));
+  }
+
+  #summaryOf({ targetId, url, title }: TargetInfo): TabSummary {
+    const record = this.#registry.ledger.get(targetId);
+    const summary = { tabId: targetId, owner: record?.owner ?? null, host: hostOf(url) };
+    if (record?.owner !== this.owner) return summary;
+    const { page, chatId } = this.#record;
+    const role = targetId === page?.id ? 'current' : targetId === chatId ? 'perplexity' : undefined;
+    const shown = this.policy.refusal(url)
+      ? {}
+      : { url: url === FIRST_URL ? 'about:blank' : maskByName(url), title: withoutMark(title) };
+    return { ...summary, ...shown, role, isLent: record.isLent };
+  }
+}
+
+/** For a local file or a browser's own page, only its kind. */
+function hostOf(address: string): string {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  return /^https?:$/.test(url?.protocol ?? '') ? (url?.host ?? '') : `(${url?.protocol.slice(0, -1) ?? 'blank'})`;
 }

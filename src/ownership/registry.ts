@@ -1,49 +1,86 @@
-import { hasCode, ignore } from '../base/errors.ts';
+import { ignore } from '../base/errors.ts';
 import { log } from '../base/log.ts';
+import { within } from '../base/wait.ts';
 import type { Browser, TargetInfo } from '../browser/browser.ts';
 import type { Browsers } from '../browser/browsers.ts';
-import { Page } from '../page/page.ts';
-import { Ledger } from './ledger.ts';
-import { closeRestoredTabs, FIRST_URL, trailOf } from './restored.ts';
+import type { Secrets } from '../guards/secrets.ts';
+import { Attached } from './attached.ts';
+import { Gatherer } from './gatherer.ts';
+import { notYours, THE_USER } from './identity.ts';
+import { Ledger, type TabRecord } from './ledger.ts';
+import { closeRestoredTabs, FIRST_URL } from './restored.ts';
+import type { Tab } from './tab.ts';
 
 /** A browser that quits closes its tabs first, and those it will restore. */
 const QUITTING_MS = 5000;
-const ATTACH_PATIENCE_MS = 4000;
+const UNMARK_PATIENCE_MS = 1000;
 
-/** The tabs that agents hold in the browser. Only these are ever attached to. */
+/** What the registry keeps for one connection to a browser. */
+export interface Holdings {
+  browser: Browser;
+  attached: Attached;
+  /** Made on demand, since it loads the extension. */
+  gatherer(): Gatherer;
+  /** Resolves once the tabs are in the groups where they belong. */
+  settled(): Promise<void>;
+}
+
+/** The authority on who holds which tab. It checks no caller: that is done by `OwnedTabs`, the tools' only way in. */
 export class Registry {
   readonly ledger: Ledger;
-  readonly #pages = new Map<string, Promise<Page>>();
-  readonly #watched = new WeakSet<Browser>();
+  readonly #holdings = new WeakMap<Browser, Holdings>();
 
   constructor(
     home: string,
     readonly browsers: Browsers,
+    private readonly secrets: Secrets,
+    private readonly usesGroups: () => boolean,
   ) {
     this.ledger = new Ledger(home);
   }
 
-  /** The live browser, started if need be. */
-  async browser(): Promise<Browser> {
-    return this.watch(this.browsers.current ?? (await this.browsers.connect()).browser);
+  /** Those of the live browser, if there is one. */
+  get current(): Holdings | undefined {
+    const browser = this.browsers.current;
+    return browser && this.watch(browser);
+  }
+
+  /** Starts the browser if need be. */
+  async holdings(): Promise<Holdings> {
+    return this.current ?? this.watch((await this.browsers.connect()).browser);
   }
 
   /** Keeps the ledger true to this browser. */
-  watch(browser: Browser): Browser {
-    if (this.#watched.has(browser)) return browser;
+  watch(browser: Browser): Holdings {
+    const known = this.#holdings.get(browser);
+    if (known) return known;
     const { ledger } = this;
     for (const { id, browserId } of ledger.all) {
       if (browserId === browser.info.id && !browser.targets.has(id)) ledger.remove(id);
       else if (browser.targets.has(id)) ledger.update(id, { browserId: browser.info.id });
     }
-    this.#watched.add(browser);
+    // Another browser may give the same numbers to the user's groups.
+    for (const { name } of ledger.owners) {
+      if (!ledger.tabsOf(name).some(({ id }) => browser.targets.has(id))) ledger.updateOwner(name, { groupIds: [] });
+    }
+    let gatherer: Gatherer | undefined;
+    const holdings: Holdings = {
+      browser,
+      attached: new Attached(browser, ledger, this.secrets),
+      gatherer: () => {
+        gatherer ??= new Gatherer(browser.groups, ledger, (id, owner) => this.handOver(id, owner));
+        return gatherer;
+      },
+      settled: async () => gatherer?.run(async () => {}),
+    };
+    this.#holdings.set(browser, holdings);
     closeRestoredTabs(browser, ledger);
-    browser.connection.browser.on('Target.targetDestroyed', ({ targetId }) => {
-      if (!ledger.get(targetId)) return;
-      const forget = async (): Promise<void> => void (browser.closed.aborted || ledger.remove(targetId));
-      setTimeout(() => forget().catch((error) => log('The ledger was not saved', error)), QUITTING_MS).unref();
-    });
-    return browser;
+    this.#listen(holdings);
+    for (const record of ledger.all.filter(({ id }) => browser.targets.has(id))) {
+      holdings.attached.attach(record, true).catch(ignore);
+      this.#protect(holdings);
+    }
+    return holdings;
   }
 
   /** The browser's tabs, each with its owner; none for the user's. */
@@ -51,45 +88,78 @@ export class Registry {
     return browser.tabs().map((tab) => ({ tab, owner: this.ledger.get(tab.targetId)?.owner }));
   }
 
-  async open(owner: string): Promise<Page> {
-    const browser = await this.browser();
-    const id = await browser.openTab(FIRST_URL);
-    this.ledger.add({ id, browserId: browser.info.id, owner, trail: [] });
-    return this.attach(browser, id);
+  async open(owner: string): Promise<Tab> {
+    const holdings = await this.holdings();
+    return this.#adopt(holdings, { id: await holdings.browser.openTab(FIRST_URL), owner });
   }
 
+  /** A lent tab goes back to the user. */
   async close(id: string): Promise<void> {
+    if (this.ledger.get(id)?.isLent) return this.handOver(id, undefined);
     await this.browsers.current?.closeTab(id);
     this.ledger.remove(id);
   }
 
-  attach(browser: Browser, id: string): Promise<Page> {
-    const known = this.#pages.get(id);
-    if (known) return known;
-    const attaching = this.#attach(browser, id);
-    this.#pages.set(id, attaching);
-    attaching.catch(() => this.#pages.delete(id));
+  /** Without an owner, the tab becomes the user's. The change holds from this very moment. */
+  async handOver(id: string, owner: string | undefined): Promise<void> {
+    const before = this.ledger.get(id);
+    const holdings = this.current;
+    if (!holdings || before?.owner === owner) return;
+    if (before) holdings.attached.detach(id, notYours(`tab ${id}`, owner ?? THE_USER, before.owner));
+    if (owner === undefined) {
+      this.ledger.remove(id);
+      if (this.usesGroups()) holdings.gatherer().gather(id);
+      await within(UNMARK_PATIENCE_MS, holdings.attached.unmark(id).catch(ignore));
+      return;
+    }
+    const adopting = this.#adopt(holdings, {
+      ...before,
+      id,
+      owner,
+      isLent: !before || before.isLent,
+      openerId: undefined,
+    });
+    const { page } = this.ledger.owner(owner);
+    if (!page || page.isGone) this.makeCurrent(owner, id);
+    await within(UNMARK_PATIENCE_MS, adopting.catch(ignore));
+  }
+
+  makeCurrent(owner: string, id: string): void {
+    const browserId = this.ledger.get(id)?.browserId ?? '';
+    this.ledger.updateOwner(owner, { page: { id, browserId }, usedLast: 'page' });
+  }
+
+  /** Takes in a tab that was opened for an owner by other means than ours. */
+  adopt(tab: Pick<TabRecord, 'id' | 'owner' | 'isLent' | 'openerId'>): void {
+    const holdings = this.current;
+    if (holdings && !this.ledger.get(tab.id)) this.#adopt(holdings, tab).catch(ignore);
+  }
+
+  #adopt(holdings: Holdings, tab: Omit<TabRecord, 'browserId' | 'trail'>): Promise<Tab> {
+    const record = { trail: [], ...tab, browserId: holdings.browser.info.id };
+    this.ledger.add(record);
+    const attaching = holdings.attached.attach(record);
+    this.#protect(holdings);
+    if (this.usesGroups()) holdings.gatherer().gather(record.id);
     return attaching;
   }
 
-  async #attach(browser: Browser, id: string): Promise<Page> {
-    const session = await browser.connection.attach(id);
-    // Only a reload frees a tab that crashed, or opened a dialog, while nobody was attached.
-    const rescue = setTimeout(() => session.send('Page.reload').catch(ignore), ATTACH_PATIENCE_MS);
-    const page = await Page.attach(session, id).finally(() => clearTimeout(rescue));
+  #protect({ browser, gatherer }: Holdings): void {
+    browser.front.protect((id) => this.ledger.get(id) !== undefined);
+    if (this.usesGroups()) gatherer();
+  }
 
-    let recordedUrl = '';
-    page.changes.on(() => {
-      if (page.url === recordedUrl) return;
-      recordedUrl = page.url;
-      trailOf(session)
-        .then((trail) => this.ledger.update(id, { trail }))
-        .catch(ignore);
+  #listen({ browser }: Holdings): void {
+    const { ledger } = this;
+    const session = browser.connection.browser;
+    session.on('Target.targetCreated', ({ targetInfo: { targetId, type, subtype, openerId } }) => {
+      const opener = type === 'page' && !subtype ? ledger.get(openerId ?? '') : undefined;
+      if (opener) this.adopt({ id: targetId, owner: opener.owner, openerId });
     });
-    page.closed.addEventListener('abort', () => {
-      this.#pages.delete(id);
-      if (hasCode(page.closed.reason, 'TAB_CRASHED')) this.close(id).catch(ignore);
+    session.on('Target.targetDestroyed', ({ targetId }) => {
+      if (!ledger.get(targetId)) return;
+      const forget = async (): Promise<void> => void (browser.closed.aborted || ledger.remove(targetId));
+      setTimeout(() => forget().catch((error) => log('The ledger was not saved', error)), QUITTING_MS).unref();
     });
-    return page;
   }
 }

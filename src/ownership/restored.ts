@@ -33,6 +33,10 @@ export async function trailOf(session: Session): Promise<string[]> {
  */
 export function closeRestoredTabs(browser: Browser, ledger: Ledger): void {
   const before = new Set(ledger.all.filter((record) => record.browserId !== browser.info.id));
+  for (const record of before) {
+    // It comes back as the user's own.
+    if (record.isLent && before.delete(record)) ledger.remove(record.id);
+  }
   if (before.size === 0) return;
   const examined = new Set<string>();
 

@@ -13,6 +13,8 @@ export class Frame {
   url = '';
   /** Differs for each document that the frame loads. */
   documentId = '';
+  /** It shows the browser's own page about a failure to load `url`. */
+  hasFailed = false;
 
   constructor(
     readonly id: string,
@@ -52,6 +54,10 @@ export class Frames {
   get all(): Frame[] {
     const depthOf = ({ parent }: Frame): number => (parent ? depthOf(parent) + 1 : 0);
     return [...this.#frames.values()].sort((a, b) => depthOf(a) - depthOf(b));
+  }
+
+  get sessions(): Session[] {
+    return [...this.#sessions];
   }
 
   get(id: string): Frame | undefined {
@@ -143,6 +149,7 @@ export class Frames {
     frame.world = new World(session, id);
     frame.url = unreachableUrl ?? url + urlFragment;
     frame.documentId = loaderId;
+    frame.hasFailed = unreachableUrl !== undefined;
     this.changes.notify();
   }
 

@@ -12,6 +12,12 @@ const NAVIGATION_TIMEOUT_MS = 30_000;
 /** Focus, layout and the values of fields change without a mutation. */
 const LONGEST_UNCHECKED_MS = 200;
 
+export interface FileChooser {
+  session: Session;
+  isMultiple: boolean;
+  input: { objectId: string } | { backendNodeId: number };
+}
+
 /** One attached tab. */
 export class Page {
   /** Fires on navigations and requests, and when the tab goes away. */
@@ -22,7 +28,9 @@ export class Page {
   readonly closed: AbortSignal;
   /** While one is open, the page's scripts stand still, and so do ours. */
   dialog: Protocol.Page.JavascriptDialogOpeningEvent | undefined;
+  fileChooser: FileChooser | undefined;
   readonly #loading = new Set<string>();
+  readonly #setUps: ((session: Session) => Promise<unknown>)[] = [];
 
   /** `listen` gets the page before its first event can come. */
   static async attach(session: Session, id: string, listen?: (page: Page) => void): Promise<Page> {
@@ -42,6 +50,9 @@ export class Page {
     this.closed.addEventListener('abort', () => this.changes.notify());
     session.on('Page.javascriptDialogOpening', (dialog) => this.#showDialog(dialog));
     session.on('Page.javascriptDialogClosed', () => this.#showDialog(undefined));
+    session.on('Page.frameNavigated', ({ frame }) => {
+      if (!frame.parentId) this.fileChooser = undefined;
+    });
   }
 
   get url(): string {
@@ -59,6 +70,29 @@ export class Page {
   /** From when a frame asks for another document until that has been parsed, or given up. */
   get isNavigating(): boolean {
     return [...this.#loading].some((id) => this.frames.get(id));
+  }
+
+  isLoading(frameId: string): boolean {
+    return this.#loading.has(frameId);
+  }
+
+  /** Runs `setUp` on the tab's session, and on that of each frame from another site, now or later. */
+  async onEachSession(setUp: (session: Session) => Promise<unknown>): Promise<void> {
+    this.#setUps.push(setUp);
+    for (const session of this.frames.sessions) if (session !== this.session) setUp(session).catch(ignore);
+    await setUp(this.session);
+  }
+
+  /** The system's own file chooser would open over whatever the user is doing. */
+  catchFileChoosers(): Promise<void> {
+    return this.onEachSession((session) => {
+      session.on('Page.fileChooserOpened', ({ mode, backendNodeId }) => {
+        if (backendNodeId)
+          this.fileChooser = { session, isMultiple: mode === 'selectMultiple', input: { backendNodeId } };
+        this.changes.notify();
+      });
+      return session.send('Page.setInterceptFileChooserDialog', { enabled: true });
+    });
   }
 
   /** Resolves once the new document is there, which is before it has loaded. */
@@ -136,6 +170,7 @@ export class Page {
     this.traffic.follow(session, frameId);
     return Promise.all([
       session.send('Network.enable'),
+      ...this.#setUps.map((setUp) => setUp(session)),
       // Without this a background tab gets no frames, and loses clicks.
       session.send('Emulation.setFocusEmulationEnabled', { enabled: true }),
     ]);

@@ -1,5 +1,8 @@
 import type { Protocol } from 'devtools-protocol';
-import { ignore } from '../base/errors.ts';
+import { CometError, ignore } from '../base/errors.ts';
+import { Queue } from '../base/wait.ts';
+import { ACT } from './acting/act.ts';
+import { boxIn, type Placed } from './acting/pointer.ts';
 import type { Page } from './page.ts';
 import { WATCH } from './watch-script.ts';
 
@@ -17,12 +20,40 @@ export interface Screenshot {
   range?: { from: number; to: number; height: number };
 }
 
-type Area = Omit<Protocol.Page.Viewport, 'scale'>;
+export type Area = Omit<Protocol.Page.Viewport, 'scale'>;
+type Metrics = Protocol.Page.GetLayoutMetricsResponse;
+
+/** One capture would end the screencast that another relies on. */
+const queues = new WeakMap<Page, Queue>();
 
 export function captureViewport(page: Page): Promise<Screenshot> {
   return withFrames(page, async (metrics, pixelRatio) => ({
     images: [await captureWithinBudget(page, viewportOf(metrics), pixelRatio, false)],
   }));
+}
+
+export async function captureElement(page: Page, element: Placed, from = 0): Promise<Screenshot> {
+  const { area, isInView } = await locate(page, element);
+  return withFrames(page, (_metrics, pixelRatio) =>
+    slices(from, Math.ceil(area.height), async (y) => {
+      const part = { ...area, y: area.y + y, height: Math.min(Math.ceil(area.height) - y, LONGEST_SIDE_PX) };
+      return { image: await captureWithinBudget(page, part, pixelRatio, !isInView), to: y + part.height };
+    }),
+  );
+}
+
+/** Scrolls an element into view, and gives its place in the page. */
+export async function locate(page: Page, element: Placed): Promise<{ area: Area; isInView: boolean }> {
+  await element.frame.world.call(ACT, 'scrollIntoView', element.handle);
+  await page.world.call(WATCH, 'afterFrame');
+  const [box, metrics] = await Promise.all([boxIn(page, element), page.session.send('Page.getLayoutMetrics')]);
+  if (!box) throw new CometError('NOT_ACTIONABLE', 'The element is not visible, so there is nothing to capture.');
+  const view = viewportOf(metrics);
+  const isInView = box.x >= 0 && box.y >= 0 && box.x + box.width <= view.width && box.y + box.height <= view.height;
+  return {
+    area: { x: box.x + view.x, y: box.y + view.y, width: Math.max(box.width, 1), height: Math.max(box.height, 1) },
+    isInView,
+  };
 }
 
 /** A tall page comes as slices, as many from `from` downwards as one reply can hold. */
@@ -61,7 +92,7 @@ async function slices(
   return { images, range };
 }
 
-function viewportOf({ cssVisualViewport: view }: Protocol.Page.GetLayoutMetricsResponse): Area {
+export function viewportOf({ cssVisualViewport: view }: Metrics): Area {
   return { x: view.pageX, y: view.pageY, width: view.clientWidth, height: view.clientHeight };
 }
 
@@ -76,17 +107,19 @@ async function captureWithinBudget(page: Page, area: Area, pixelRatio: number, b
 }
 
 /** A background tab draws no frames, and so hangs a capture, unless a screencast is running. */
-async function withFrames<T>(
-  { session }: Page,
-  capture: (metrics: Protocol.Page.GetLayoutMetricsResponse, pixelRatio: number) => Promise<T>,
-): Promise<T> {
-  const [metrics] = await Promise.all([
-    session.send('Page.getLayoutMetrics'),
-    session.send('Page.startScreencast', { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 }),
-  ]);
-  try {
-    return await capture(metrics, metrics.visualViewport.clientWidth / metrics.cssVisualViewport.clientWidth || 1);
-  } finally {
-    await session.send('Page.stopScreencast').catch(ignore);
-  }
+export function withFrames<T>(page: Page, capture: (metrics: Metrics, pixelRatio: number) => Promise<T>): Promise<T> {
+  const { session } = page;
+  const queue = queues.get(page) ?? new Queue();
+  queues.set(page, queue);
+  return queue.run(async () => {
+    try {
+      const [metrics] = await Promise.all([
+        session.send('Page.getLayoutMetrics'),
+        session.send('Page.startScreencast', { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 }),
+      ]);
+      return await capture(metrics, metrics.visualViewport.clientWidth / metrics.cssVisualViewport.clientWidth || 1);
+    } finally {
+      session.send('Page.stopScreencast').catch(ignore);
+    }
+  });
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
+import { AskTask } from './ask-task.ts';
 import { ASK_ARGUMENTS, DEFAULT_TIMEOUT_MS, mode, promptText, WAITING_COMMAND } from './asking.ts';
-import { wordAsk } from './report-text.ts';
+import { wordFirst } from './task-text.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 const MOST_ATTACHMENTS = 30;
@@ -38,20 +39,24 @@ export const ask: Tool = defineTool({
   ],
 
   async run(input, context) {
-    const { identity, tasks, files } = context;
+    const { tasks, files } = context;
     const question = promptText(input.prompt);
     if (!question) throw new CometError('INVALID_INPUT', 'prompt cannot be empty');
     const whole = promptText([promptText(input.context ?? ''), question].filter(Boolean).join('\n\n'));
 
-    const task = tasks.begin(identity.owner, input.requestId, () => {
+    const task = tasks.begin(context, input.requestId, () => {
       const desk = context.desk();
       const attachments = [...new Set(input.attachments?.map((path) => files.readable(path)))];
       const text = input.normalize ? flatten(whole) : whole;
-      return desk.ask({ text, mode: input.mode ?? desk.mode, model: input.model?.trim(), attachments }, input);
+      return AskTask.start(
+        context,
+        { text, mode: input.mode ?? desk.mode, model: input.model?.trim(), attachments },
+        input,
+      );
     });
     return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
   },
-  word: wordAsk,
+  word: wordFirst,
 });
 
 function flatten(text: string): string {

@@ -12,6 +12,9 @@ export type Schema = {
   required?: string[];
 };
 
+/** An argument that takes several types is offered as the first. */
+type ZodSchema = Schema & { anyOf?: ZodSchema[] };
+
 /** A tool without its code: all that a front needs to offer it. */
 export interface CatalogEntry {
   name: string;
@@ -52,7 +55,8 @@ function listForMcp(): McpTool[] {
 }
 
 /** Gemini refuses `$schema`, `additionalProperties` and more, so only the plain keywords are kept. */
-function portable({ type, description, enum: choices, items, properties, required }: Schema): Schema {
+function portable(schema: ZodSchema): Schema {
+  const { type, description, enum: choices, items, properties, required } = { ...schema.anyOf?.[0], ...schema };
   const fields = properties && Object.entries(properties).map(([name, field]) => [name, portable(field)]);
   return {
     type,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { describeStart } from './browser-session.ts';
+import { describeStart } from '../ownership/browser-session.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 export const connect: Tool = defineTool({
@@ -17,7 +17,8 @@ export const connect: Tool = defineTool({
     const start = await session.start();
     const desk = context.desk();
     const closedTabs = clean ? await tabs.closeAllBut(desk.clear()) : undefined;
-    const signedIn = await desk.connect(async (page) => (show ? tabs.show(page) : undefined));
+    tabs.chat.turnToChat();
+    const signedIn = await desk.connect(async (page) => (show ? tabs.chat.show(page) : undefined));
     return { ...start, signedIn, closedTabs, owner: identity.owner };
   },
 

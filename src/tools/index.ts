@@ -1,13 +1,22 @@
+import { act, actAtShell } from './act.ts';
 import { ask } from './ask.ts';
 import { connect } from './connect.ts';
 import { daemonStatus, daemonStop } from './daemon.ts';
+import { inspect } from './inspect.ts';
 import { mode } from './mode.ts';
+import { browse, navigate } from './navigate.ts';
+import { pdf } from './pdf.ts';
 import { poll } from './poll.ts';
+import { readPage } from './read-page.ts';
+import { scrape } from './scrape.ts';
 import { screenshot } from './screenshot.ts';
 import { sessionStart, sessionStatus, sessionStop } from './session.ts';
 import { shortcut } from './shortcut.ts';
 import { stop } from './stop.ts';
+import { tabGroups } from './tab-groups.ts';
+import { tabs, tabsGive } from './tabs.ts';
 import type { Tool } from './tool.ts';
+import { waitForIdle } from './wait-for-idle.ts';
 
 export const TOOLS: Tool[] = [
   ask,
@@ -15,8 +24,20 @@ export const TOOLS: Tool[] = [
   stop,
   mode,
   shortcut,
-  screenshot,
   connect,
+  navigate,
+  browse,
+  readPage,
+  act,
+  actAtShell,
+  waitForIdle,
+  screenshot,
+  pdf,
+  scrape,
+  inspect,
+  tabs,
+  tabsGive,
+  tabGroups,
   sessionStart,
   sessionStatus,
   sessionStop,

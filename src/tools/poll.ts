@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
-import type { Report } from '../perplexity/report.ts';
-import { wordPoll } from './report-text.ts';
+import type { TaskReport } from './task.ts';
+import { wordPolled } from './task-text.ts';
 import { defineTool, type Tool } from './tool.ts';
 
-type Polled = { status: 'idle' } | (Report & { offset: number; alsoWorking: string[] });
+type Polled = { status: 'idle' } | (TaskReport & { offset: number; alsoWorking: string[] });
 
 export const poll: Tool = defineTool({
   name: 'comet_poll',
@@ -26,10 +26,14 @@ export const poll: Tool = defineTool({
     const [, cursorTask, offset] = /^(?:(.+):)?(\d+)$/.exec(cursor?.trim() || '0') ?? [];
     if (!offset) throw new CometError('INVALID_INPUT', 'cursor must be the one that the last reply gave.');
     const id = cursorTask ?? task_id;
-    const task = id ? tasks.find(identity.owner, id) : tasks.of(identity.owner).at(-1);
+    const task = id ? tasks.find(identity.owner, id) : tasks.latest(identity.owner);
     if (!task) return { status: 'idle' };
 
-    if (answers?.length) await task.answer(answers);
+    if (answers?.length) {
+      if (!task.answer)
+        throw new CometError('INVALID_INPUT', `Task ${task.id} has no questions. Poll without answers.`);
+      await task.answer(answers);
+    }
     const report = await tasks.wait(task, timeout, context, Number(offset));
     const others = tasks.of(identity.owner).filter((other) => other !== task && other.isWorking);
     return { ...report, offset: Number(offset), alsoWorking: others.map((other) => other.id) };
@@ -37,8 +41,8 @@ export const poll: Tool = defineTool({
 
   word(polled, delivery) {
     if (polled.status === 'idle') return { text: 'Status: IDLE' };
-    const { text, error } = wordPoll(polled, polled.offset, delivery);
+    const { text, ...rest } = wordPolled(polled, polled.offset, delivery);
     const others = polled.alsoWorking.length > 0 ? `\n\nYour other open tasks: ${polled.alsoWorking.join(', ')}` : '';
-    return { text: text + others, error };
+    return { text: text + others, ...rest };
   },
 });

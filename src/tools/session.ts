@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { describeBrowser, describeStart } from './browser-session.ts';
+import { describeBrowser, describeStart } from '../ownership/browser-session.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 export const sessionStart: Tool = defineTool({

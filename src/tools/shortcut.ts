@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { isNamed } from '../perplexity/names.ts';
-import type { Report } from '../perplexity/report.ts';
+import { AskTask } from './ask-task.ts';
 import { ASK_ARGUMENTS, DEFAULT_TIMEOUT_MS, promptText, WAITING_COMMAND } from './asking.ts';
-import { wordAsk } from './report-text.ts';
+import type { TaskReport } from './task.ts';
+import { wordFirst } from './task-text.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 const PREVIEW_LENGTH = 100;
@@ -31,14 +32,15 @@ export const shortcut: Tool = defineTool({
     },
   ],
 
-  async run(input, context): Promise<Listing | Report> {
-    const { tasks, identity } = context;
+  async run(input, context): Promise<Listing | TaskReport> {
+    const { tasks } = context;
     const text = promptText(input.input ?? '');
     const name = input.name?.trim().replace(/^\//, '');
     const desk = context.desk();
 
-    let task = tasks.repeated(identity.owner, input.requestId);
+    let task = tasks.repeated(context, input.requestId);
     if (!task) {
+      context.tabs.chat.turnToChat();
       const all = await desk.shortcuts();
       const chosen = all.find((one) => one.name === name) ?? all.find((one) => isNamed([one.name], name ?? ''));
       if (!chosen)
@@ -47,13 +49,13 @@ export const shortcut: Tool = defineTool({
           unknownName: name || undefined,
         };
       const prompt = { text, mode: desk.mode, attachments: [], shortcut: chosen };
-      task = tasks.begin(identity.owner, input.requestId, () => desk.ask(prompt, input));
+      task = tasks.begin(context, input.requestId, () => AskTask.start(context, prompt, input));
     }
     return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
   },
 
   word(data, delivery) {
-    if ('status' in data) return wordAsk(data, delivery);
+    if ('status' in data) return wordFirst(data, delivery);
     const lines = data.shortcuts.map(({ name, prompt }) => {
       const preview = prompt.replace(/\s+/g, ' ').trim();
       return `  /${name}${preview && `: ${preview.slice(0, PREVIEW_LENGTH)}${preview.length > PREVIEW_LENGTH ? '…' : ''}`}`;

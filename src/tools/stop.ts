@@ -9,7 +9,7 @@ export const stop: Tool = defineTool({
   commands: [{ name: 'stop', positional: ['task_id'] }],
 
   async run({ task_id }, { tasks, identity: { owner } }) {
-    const task = task_id ? tasks.find(owner, task_id) : tasks.of(owner).findLast((ask) => ask.isWorking);
+    const task = task_id ? tasks.find(owner, task_id) : tasks.of(owner).findLast((each) => each.isWorking);
     return { stopped: task !== undefined && (await tasks.stop(task)), taskId: task?.id };
   },
   word: ({ stopped }) => ({ text: stopped ? 'Agent stopped' : 'No active agent to stop' }),

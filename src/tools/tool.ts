@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import type { FileRoot } from '../guards/file-root.ts';
 import type { Progress, Reply } from '../link/protocol.ts';
+import type { BrowserSession } from '../ownership/browser-session.ts';
 import type { Identity } from '../ownership/identity.ts';
 import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Desk } from '../perplexity/desk.ts';
-import type { BrowserSession } from './browser-session.ts';
-import type { FileRoot } from './file-root.ts';
 import type { Tasks } from './tasks.ts';
 
 /** What the front that carries a call can do. */
@@ -34,6 +34,8 @@ export interface Context extends Delivery {
   tasks: Tasks;
   files: FileRoot;
   session: BrowserSession;
+  /** Adds a note to the reply. */
+  warn(message: string): void;
   daemon: { status(): DaemonStatus; stop(): void };
 }
 
@@ -46,21 +48,33 @@ export interface Command {
   positional?: string[];
   /** Where piped text goes: to the first of these that has no value. */
   stdin?: string[];
+  /** Where this argument is given, stdin is left alone. */
+  stdinUnless?: string;
   /** Values that differ from the tool's defaults. `fixed` ones have no flag. */
   defaults?: Record<string, unknown>;
   fixed?: Record<string, unknown>;
+  /** The arguments that become flags, if not all do. */
+  only?: string[];
   /** Flags whose name is not the argument's. */
   flags?: Record<string, string>;
+  /** The command of its group that runs when none is named. */
+  isDefault?: boolean;
   /** Shows progress while it waits. */
   live?: boolean;
+  /** Its work is no task, and ends with the command. */
+  stopsWithCaller?: boolean;
   /** What it says where no daemon runs, instead of starting one. */
   withoutDaemon?: { text: string; data: object };
 }
+
+export type Worded = Pick<Reply, 'text' | 'output' | 'images' | 'error'>;
 
 export interface Tool<Input = object, Data extends object = object> {
   name: string;
   description: string;
   input: z.ZodObject;
+  /** What models also call its arguments. */
+  otherNames?: Record<string, string>;
   /** `identity`: browser work, which passes the entry gate. `nothing`: works even while the settings are invalid. */
   needs: 'identity' | 'settings' | 'nothing';
   readOnly?: boolean;
@@ -69,7 +83,7 @@ export interface Tool<Input = object, Data extends object = object> {
   commands: Command[];
   run(input: Input, context: Context): Promise<Data>;
   /** Words the data for a model. With `error`, the text is what follows the error's own. */
-  word(data: Data, delivery: Delivery): Pick<Reply, 'text' | 'images' | 'error'>;
+  word(data: Data, delivery: Delivery): Worded;
 }
 
 export const IDENTITY_ARGUMENTS = { agentId: z.string().optional(), taskThreadId: z.string().optional() };

@@ -1,20 +1,10 @@
 import type { WatchApi } from '../watch-script.ts';
+import { EVERYTHING, nextChangeIn } from './change.ts';
 import { findMainScroller } from './scroller.ts';
 import { lastStir, watchStir } from './stir.ts';
 
-const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
-
 function nextChange(timeoutMs: number): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => {
-      observer.disconnect();
-      clearTimeout(timer);
-      resolve();
-    };
-    const observer = new MutationObserver(done);
-    const timer = setTimeout(done, timeoutMs);
-    observer.observe(document, EVERYTHING);
-  });
+  return nextChangeIn(document, timeoutMs);
 }
 
 /** A task after the frame, so that what the page put off until then has run too. */

@@ -1,6 +1,6 @@
 import { CometError } from '../base/errors.ts';
 import type { Browser, BrowserInfo } from '../browser/browser.ts';
-import type { Registry } from '../ownership/registry.ts';
+import type { Registry } from './registry.ts';
 
 export interface SessionStatus {
   browser: BrowserInfo;
@@ -23,7 +23,7 @@ export class BrowserSession {
   async start(restart = false): Promise<{ browser: BrowserInfo; started: boolean }> {
     const { browsers } = this.#registry;
     const { browser, started } = await (restart ? browsers.restart() : browsers.connect());
-    return { browser: this.#registry.watch(browser).info, started };
+    return { browser: this.#registry.watch(browser).browser.info, started };
   }
 
   async status(): Promise<SessionStatus | undefined> {
@@ -33,7 +33,9 @@ export class BrowserSession {
     const owners = [...new Set(tabs.flatMap(({ owner }) => owner ?? []))];
     return {
       browser: browser.info,
-      userTabs: tabs.filter(({ owner, tab }) => !owner && !EMPTY_TAB.test(tab.url)).length,
+      userTabs: tabs.filter(
+        ({ owner, tab }) => (!owner || this.#registry.ledger.get(tab.targetId)?.isLent) && !EMPTY_TAB.test(tab.url),
+      ).length,
       agents: owners.map((owner) => ({ owner, tabs: tabs.filter((tab) => tab.owner === owner).length })),
     };
   }
@@ -63,7 +65,7 @@ export class BrowserSession {
 
   async #running(): Promise<Browser | undefined> {
     const browser = await this.#registry.browsers.attach();
-    return browser && this.#registry.watch(browser);
+    return browser && this.#registry.watch(browser).browser;
   }
 }
 

@@ -1,0 +1,126 @@
+import { isIP } from 'node:net';
+import { domainToASCII } from 'node:url';
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+
+/** `example.com` with its subdomains, `*.example.com` for those alone, `*` for all; a port narrows it. */
+const PATTERN = /^(?:https?:\/\/)?(\*|(?:\*\.)?[^\s/:*@?#[\]]+|\[[\da-f:]+\])(?::(\d+))?\/?$/i;
+
+export const sitePatterns = z.array(
+  z.string().trim().regex(PATTERN, 'expected a host such as example.com, *.example.com or localhost:3000'),
+);
+
+export interface SiteRules {
+  /** If given, only these. */
+  allow?: string[];
+  deny?: string[];
+}
+
+export interface Rules {
+  /** Each set must let a site through. */
+  sites: SiteRules[];
+  /** Schemes beyond http and https. */
+  schemes: string[];
+  evaluate: boolean;
+  errandsDespiteLimits: boolean;
+  /** The sites on which an agent may take one of the user's tabs unasked. */
+  claim: string[];
+  /** The debug port and the daemon's own. */
+  privatePorts(): string[];
+}
+
+/** What one caller may do in pages. */
+export class Policy {
+  constructor(readonly rules: Rules) {}
+
+  get limitsSites(): boolean {
+    return this.rules.sites.some(({ allow, deny }) => allow !== undefined || Boolean(deny?.length));
+  }
+
+  get privatePorts(): string[] {
+    return this.rules.privatePorts();
+  }
+
+  /** Why a document at this URL is out of bounds, if it is. */
+  refusal(address: string): CometError | undefined {
+    // These wrap the URL of the site that they belong to.
+    const inner = address.replace(/^(view-source|blob|filesystem):(?=\w+:)/i, '');
+    if (!URL.canParse(inner) || /^(about:(blank|srcdoc)|blob:null)/.test(inner)) return undefined;
+    const url = new URL(inner);
+    const scheme = /^view-source:/i.test(address) ? 'view-source' : url.protocol.slice(0, -1);
+    if (this.isPrivate(url))
+      return forbidden(`${url.host} is the browser's debug port or the bridge's own address, which no agent may open.`);
+    if (!/^https?$/.test(scheme) && !this.rules.schemes.includes(scheme)) {
+      return forbidden(`${scheme}: URLs are refused. The user can allow them with policy.schemes in config.json.`);
+    }
+    const isBarred = ({ allow, deny = [] }: SiteRules): boolean =>
+      matchesAny(deny, url) || (allow !== undefined && !matchesAny(allow, url));
+    if (!url.host || !this.rules.sites.some(isBarred)) return undefined;
+    return forbidden(`The site ${url.host} is not allowed for you. The user decides that under policy in config.json.`);
+  }
+
+  /** The debug server answers to any name that is an address or ends in "localhost". */
+  isPrivate(url: URL): boolean {
+    const host = url.hostname.replace(/^\[|\]$|\.$/g, '');
+    return (
+      this.privatePorts.includes(portOf(url)) &&
+      (isIP(host) !== 0 || /(^|\.)localhost\d?(\.localdomain\d?)?$/.test(host))
+    );
+  }
+
+  checkUrl(address: string): void {
+    const refusal = this.refusal(address);
+    if (refusal) throw refusal;
+    if (/^javascript:/i.test(address)) this.checkEvaluate();
+  }
+
+  /** Perplexity decides by itself when a prompt is an errand, and its agent then browses outside these rules. */
+  checkErrands(): void {
+    if (!this.limitsSites || this.rules.errandsDespiteLimits) return;
+    throw forbidden(
+      "You are limited to some sites, and Comet's agent is not, so Perplexity is closed to you. The user can open it with policy.errandsDespiteLimits in config.json.",
+    );
+  }
+
+  checkEvaluate(): void {
+    if (!this.rules.evaluate)
+      throw forbidden(
+        'evaluate is switched off (policy.evaluate in config.json, or COMET_EVALUATE). Use the other actions.',
+      );
+  }
+
+  mayClaim(address: string): boolean {
+    return URL.canParse(address) && matchesAny(this.rules.claim, new URL(address));
+  }
+}
+
+export function matchesSite(pattern: string, url: URL): boolean {
+  const [, name = '', port] = PATTERN.exec(pattern.trim()) ?? [];
+  if (!name || (port && port !== portOf(url))) return false;
+  if (name === '*') return true;
+  const host = url.hostname.replace(/\.$/, '');
+  const site = name.startsWith('[') ? name.toLowerCase() : domainToASCII(name.replace(/^\*\.|\.$/g, ''));
+  return host.endsWith(`.${site}`) || (host === site && !name.startsWith('*'));
+}
+
+/** Takes an address as people type it. */
+export function toUrl(written: string): string {
+  const text = written.trim();
+  const isLocal = /^(localhost|[\w-]+\.localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?([/?#]|$)/i.test(text);
+  const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d+([/?#]|$))/i.test(text.replace(/[\t\n\r]/g, ''));
+  const address = hasScheme ? text : `${isLocal ? 'http' : 'https'}://${text}`;
+  if (URL.canParse(address) && !/^[./\\]/.test(text)) return new URL(address).href;
+  throw new CometError('INVALID_INPUT', `"${written}" is no URL. Write it like https://example.com/page.`);
+}
+
+function matchesAny(patterns: string[], url: URL): boolean {
+  return patterns.some((pattern) => matchesSite(pattern, url));
+}
+
+function portOf({ port, protocol }: URL): string {
+  return port || (protocol === 'https:' ? '443' : '80');
+}
+
+function forbidden(message: string): CometError {
+  return new CometError('FORBIDDEN', message);
+}

@@ -1,0 +1,37 @@
+import { randomBytes } from 'node:crypto';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { dirname, join, parse } from 'node:path';
+import { hasCode } from '../base/errors.ts';
+
+/** Makes a new file, and fails if there is one. */
+type Create = (file: string) => Promise<void>;
+
+const LONGEST_STEM = 60;
+
+/** A file that is replaced stays whole until its successor is. */
+export async function saveAs(file: string, overwrite: boolean, create: Create): Promise<string> {
+  await mkdir(dirname(file), { recursive: true });
+  const draft = overwrite ? `${file}.${randomBytes(4).toString('hex')}.part` : file;
+  try {
+    await create(draft);
+    if (overwrite) await rename(draft, file);
+    return file;
+  } catch (error) {
+    if (!hasCode(error, 'EEXIST')) await rm(draft, { force: true });
+    throw error;
+  }
+}
+
+/** `name` may come from a page. If it is taken, the file is "name (2)". */
+export async function saveUnderFreeName(folder: string, name: string, create: Create): Promise<string> {
+  const parts = parse(name.replace(/[\\/:*?"<>|\p{Cc}\p{Cf}]/gu, '_').replace(/^[.\s]+/, '') || 'file');
+  const stem = [...parts.name].slice(0, LONGEST_STEM).join('');
+  await mkdir(folder, { recursive: true });
+  for (let count = 1; ; count++) {
+    try {
+      return await saveAs(join(folder, `${stem}${count > 1 ? ` (${count})` : ''}${parts.ext}`), false, create);
+    } catch (error) {
+      if (!hasCode(error, 'EEXIST')) throw error;
+    }
+  }
+}

@@ -1,0 +1,111 @@
+import { CometError } from '../base/errors.ts';
+import type { Group, GroupLook, StripTab, TabGroups } from '../browser/groups/tab-groups.ts';
+import type { Gatherer } from './gatherer.ts';
+import { notYours, THE_USER } from './identity.ts';
+import type { Registry } from './registry.ts';
+
+export { GROUP_COLORS } from '../browser/groups/tab-groups.ts';
+export type { StripTab };
+
+/** The title of a group of the user's is theirs, like those of their tabs. */
+export interface GroupSummary extends Omit<Group, 'title'> {
+  title?: string;
+  owner: string | null;
+  tabIds: number[];
+}
+
+interface Scene {
+  groups: TabGroups;
+  gatherer: Gatherer;
+  strip: StripTab[];
+}
+
+/** One caller's view of the tab groups. It may change a group that it has made and that holds only its tabs. */
+export class OwnedGroups {
+  readonly #registry: Registry;
+
+  constructor(
+    registry: Registry,
+    private readonly owner: string,
+  ) {
+    this.#registry = registry;
+  }
+
+  list(): Promise<GroupSummary[]> {
+    return this.#inScene(async ({ groups, strip }) =>
+      (await groups.list()).map(({ title, ...group }) => {
+        const owner = this.#registry.ledger.ownerOfGroup(group.groupId) ?? null;
+        const tabIds = strip.filter(({ groupId }) => groupId === group.groupId).map(({ tabId }) => tabId);
+        return { ...group, title: owner ? title : undefined, owner, tabIds };
+      }),
+    );
+  }
+
+  strip(): Promise<StripTab[]> {
+    return this.#inScene(async ({ strip }) => strip);
+  }
+
+  /** Without `groupId` it makes a group. */
+  group(tabIds: number[], groupId: number | undefined, look: Partial<GroupLook>): Promise<number> {
+    return this.#inScene(async (scene) => {
+      this.#checkTabs(scene, tabIds);
+      if (groupId !== undefined) this.#checkGroup(scene, groupId);
+      const id = await (groupId === undefined
+        ? scene.gatherer.create(this.owner, tabIds)
+        : scene.groups.group(tabIds, groupId));
+      await scene.groups.update(id, look);
+      return id;
+    });
+  }
+
+  update(groupId: number, look: Partial<GroupLook>): Promise<void> {
+    return this.#inScene((scene) => {
+      this.#checkGroup(scene, groupId);
+      return scene.groups.update(groupId, look);
+    });
+  }
+
+  move(groupId: number, index: number): Promise<void> {
+    return this.#inScene((scene) => {
+      this.#checkGroup(scene, groupId);
+      return scene.groups.move(groupId, index);
+    });
+  }
+
+  /** Gives the number of tabs taken out. They stay open, and the caller's. */
+  ungroup(what: { tabIds: number[] } | { groupId: number }): Promise<number> {
+    return this.#inScene(async (scene) => {
+      const tabs = 'tabIds' in what ? this.#checkTabs(scene, what.tabIds) : this.#checkGroup(scene, what.groupId);
+      for (const { targetId = '' } of tabs) scene.gatherer.loose.add(targetId);
+      await scene.groups.ungroup(tabs.map(({ tabId }) => tabId));
+      return tabs.length;
+    });
+  }
+
+  async #inScene<T>(job: (scene: Scene) => Promise<T>): Promise<T> {
+    const holdings = await this.#registry.holdings();
+    const [{ groups }, gatherer] = [holdings.browser, holdings.gatherer()];
+    return gatherer.run(async () => job({ groups, gatherer, strip: await groups.tabs() }));
+  }
+
+  #checkTabs({ strip }: Scene, tabIds: number[]): StripTab[] {
+    return tabIds.map((id) => {
+      const tab = strip.find(({ tabId }) => tabId === id);
+      if (!tab)
+        throw new CometError('INVALID_INPUT', `There is no tab ${id}. The action list_tabs gives their numbers.`);
+      const owner = this.#registry.ledger.get(tab.targetId ?? '')?.owner;
+      if (owner !== this.owner) throw notYours(`tab ${tab.targetId ?? id}`, owner ?? THE_USER, this.owner);
+      return tab;
+    });
+  }
+
+  #checkGroup(scene: Scene, id: number): StripTab[] {
+    const tabIds = scene.strip.filter(({ groupId }) => groupId === id).map(({ tabId }) => tabId);
+    if (tabIds.length === 0)
+      throw new CometError('INVALID_INPUT', `There is no group ${id}. List the groups to see their ids.`);
+    const tabs = this.#checkTabs(scene, tabIds);
+    const owner = this.#registry.ledger.ownerOfGroup(id);
+    if (owner !== this.owner) throw notYours(`group ${id}`, owner ?? THE_USER, this.owner);
+    return tabs;
+  }
+}

@@ -1,0 +1,61 @@
+import type { Registry } from './registry.ts';
+
+/** Saving the time of every call would cost a write each. */
+const SAVED_EVERY_MS = 60_000;
+
+/** Knows which owners are still about, and tidies up after the others. */
+export class Presence {
+  readonly #seenAt = new Map<string, number>();
+  readonly #stays = new Set<{ owner: string }>();
+  #isTidying = false;
+
+  constructor(
+    private readonly registry: Registry,
+    private readonly isWorking: (owner: string) => boolean,
+  ) {}
+
+  /** The owner counts as present until the returned function is called. */
+  stay(owner: string): () => void {
+    const stay = { owner };
+    this.#stays.add(stay);
+    this.#see(owner);
+    return () => {
+      this.#stays.delete(stay);
+      this.#see(owner);
+    };
+  }
+
+  /** Closes the tabs of owners that have been gone this long, and gives lent ones back. Gives the owners' names. */
+  async tidy(afterMs: number): Promise<string[]> {
+    const holdings = this.registry.current;
+    if (!holdings || this.#isTidying) return [];
+    const { ledger } = this.registry;
+    for (const { name } of ledger.owners) {
+      if (this.isWorking(name) || [...this.#stays].some(({ owner }) => owner === name)) this.#see(name);
+    }
+    const isGone = (name: string): boolean =>
+      Date.now() - Math.max(ledger.owner(name).seenAt, this.#seenAt.get(name) ?? 0) > afterMs;
+    const gone = ledger.owners.map(({ name }) => name).filter(isGone);
+    this.#isTidying = true;
+    try {
+      for (const name of gone) {
+        for (const { id } of ledger.tabsOf(name)) if (isGone(name)) await this.registry.close(id);
+        if (!isGone(name)) continue;
+        await holdings.settled();
+        ledger.removeOwner(name);
+        holdings.attached.forgetOwner(name);
+        this.#seenAt.delete(name);
+      }
+    } finally {
+      this.#isTidying = false;
+    }
+    return gone.filter((name) => !this.#seenAt.has(name));
+  }
+
+  #see(owner: string): void {
+    const { ledger } = this.registry;
+    const now = Date.now();
+    this.#seenAt.set(owner, now);
+    if (now - ledger.owner(owner).seenAt > SAVED_EVERY_MS) ledger.updateOwner(owner, { seenAt: now });
+  }
+}

@@ -1,0 +1,64 @@
+import type { Protocol } from 'devtools-protocol';
+import { type CometError, ignore } from '../base/errors.ts';
+import type { Session } from '../cdp/session.ts';
+import type { Policy } from '../guards/policy.ts';
+import type { Page } from '../page/page.ts';
+
+export type Paused = Protocol.Fetch.RequestPausedEvent;
+
+/** Holds back a tab's requests for barred documents, through redirects and in frames, before they leave. */
+export class SiteGuard {
+  #policy: Policy | undefined;
+  #patterns: Protocol.Fetch.RequestPattern[] = [];
+
+  constructor(
+    private readonly page: Page,
+    private readonly onRefusal: (refusal: CometError) => void,
+  ) {}
+
+  enforce(policy: Policy): void {
+    const { page } = this;
+    const isFirst = this.#policy === undefined;
+    const patterns = patternsFor(policy.privatePorts, policy.limitsSites);
+    const hasChanged = JSON.stringify(patterns) !== JSON.stringify(this.#patterns);
+    [this.#policy, this.#patterns] = [policy, patterns];
+    if (!hasChanged) return;
+
+    const enabling = isFirst
+      ? page.onEachSession((session) => {
+          session.on('Fetch.requestPaused', (paused) => this.#judge(session, paused));
+          return this.#enable(session);
+        })
+      : Promise.all(page.frames.sessions.map((session) => this.#enable(session)));
+    // The browser applies it to navigations at once. Only its answer waits for the page, which may hang.
+    enabling.catch(ignore);
+  }
+
+  #enable(session: Session): Promise<void> {
+    return session.send('Fetch.enable', { patterns: this.#patterns });
+  }
+
+  #judge(session: Session, paused: Paused): void {
+    const { request, resourceType, frameId } = paused;
+    const isChecked = resourceType === 'Document' || this.#policy?.isPrivate(new URL(request.url));
+    const refusal = isChecked ? this.#policy?.refusal(request.url) : undefined;
+    const isTheTab = resourceType === 'Document' && frameId === this.page.id;
+    if (refusal && isTheTab) this.onRefusal(refusal);
+    answer(session, paused, refusal === undefined);
+  }
+}
+
+export function patternsFor(privatePorts: string[], limitsSites: boolean): Protocol.Fetch.RequestPattern[] {
+  return [
+    ...privatePorts.map((port) => ({ urlPattern: `*:${port}/*` })),
+    ...(limitsSites ? [{ resourceType: 'Document' as const }] : []),
+  ];
+}
+
+/** An aborted navigation leaves the page that is there, where any other failure would replace it. */
+export function answer(session: Session, { requestId }: Paused, isAllowed: boolean): void {
+  const sent = isAllowed
+    ? session.send('Fetch.continueRequest', { requestId })
+    : session.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' });
+  sent.catch(ignore);
+}

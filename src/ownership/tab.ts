@@ -1,0 +1,195 @@
+import { CometError, hasCode, ignore } from '../base/errors.ts';
+import { type Changes, LONGEST_WAIT_MS, Queue, unlessAborted, within } from '../base/wait.ts';
+import type { FileRoot } from '../guards/file-root.ts';
+import type { Policy } from '../guards/policy.ts';
+import type { Secrets } from '../guards/secrets.ts';
+import { ACT } from '../page/acting/act.ts';
+import type { Page } from '../page/page.ts';
+import { Reader, type ReadOptions, type RefCounter } from '../page/reading/reader.ts';
+import { withoutMark } from '../page/title-mark.ts';
+import type { TabRecord } from './ledger.ts';
+import { SiteGuard } from './site-guard.ts';
+import { TabDownloads } from './tab-downloads.ts';
+
+/** What the caller that last worked in a tab may do there. */
+export interface Grant {
+  policy: Policy;
+  files: FileRoot;
+}
+
+export interface TabServices {
+  secrets: Secrets;
+  refs: RefCounter;
+  saveRefs(): void;
+  /** Runs input with the tab's popups under guard. */
+  guardPopups<T>(policy: Policy, job: () => Promise<T>): Promise<T>;
+}
+
+const PASSWORDS_PATIENCE_MS = 1000;
+/** In a lent tab, a download that comes later than this after the agent's input is the user's own. */
+const DOWNLOAD_LAG_MS = 60_000;
+
+/**
+ * A tab in one owner's hands. When it changes hands its session is closed with an OwnershipError, so that nothing
+ * which was begun through this object goes on.
+ */
+export class Tab {
+  readonly id: string;
+  readonly changes: Changes;
+  readonly closed: AbortSignal;
+  readonly reader: Reader;
+  readonly secrets: Secrets;
+  readonly downloads: TabDownloads;
+  readonly attachedAt: number = performance.now();
+  grant: Grant | undefined;
+  /** When the last input was sent. */
+  actedAt = 0;
+  /** The tree that the owner saw last. */
+  lastSeen: { documentId: string; tree: string } | undefined;
+  readonly #page: Page;
+  readonly #batches = new Queue();
+  readonly #guard: SiteGuard;
+  #refusal: CometError | undefined;
+  #catchesChoosers = false;
+
+  constructor(
+    page: Page,
+    readonly record: Readonly<TabRecord>,
+    private readonly services: TabServices,
+  ) {
+    this.#page = page;
+    this.id = page.id;
+    this.changes = page.changes;
+    this.closed = page.closed;
+    this.secrets = services.secrets;
+    this.reader = new Reader(page, services.refs);
+    this.#guard = new SiteGuard(page, (refusal) => this.refuse(refusal));
+    const isOwners = (): boolean =>
+      !record.isLent || (this.actedAt > 0 && performance.now() - this.actedAt < DOWNLOAD_LAG_MS);
+    this.downloads = new TabDownloads(this.changes, () => (isOwners() ? this.grant?.files : undefined));
+    page.traffic.onRequest(({ sent }) => this.secrets.addFromHeaders(sent.request.headers));
+  }
+
+  get page(): Page {
+    this.closed.throwIfAborted();
+    return this.#page;
+  }
+
+  get isOpen(): boolean {
+    return !this.#page.session.isDetached;
+  }
+
+  get url(): string {
+    return this.#page.url;
+  }
+
+  get dialog(): Page['dialog'] {
+    return this.isOpen ? this.#page.dialog : undefined;
+  }
+
+  admit(grant: Grant): void {
+    this.grant = grant;
+    this.#guard.enforce(grant.policy);
+  }
+
+  /** For input: one job at a time in a tab. One that is stopped while it waits its turn never starts. */
+  exclusively<T>(signal: AbortSignal, job: () => Promise<T>): Promise<T> {
+    const started = new Promise<{ work: Promise<T> }>((resolve) => {
+      this.#batches
+        .run(async () => {
+          if (signal.aborted) return;
+          const work = this.#withInput(job);
+          resolve({ work });
+          await work;
+        })
+        .catch(ignore);
+    });
+    return unlessAborted(started, signal).then(({ work }) => work);
+  }
+
+  /** For whatever only looks. It does not wait for a batch to end. */
+  async look<T>(job: (page: Page) => Promise<T>): Promise<T> {
+    this.checkSite();
+    if (this.dialog) throw dialogIsOpen(this.dialog);
+    const over = new AbortController();
+    const heldUp = this.changes
+      .until(() => this.dialog, LONGEST_WAIT_MS, over.signal)
+      .then((dialog) => Promise.reject(dialogIsOpen(dialog)));
+    try {
+      const result = await Promise.race([job(this.page), heldUp]);
+      this.checkSite();
+      return result;
+    } catch (error) {
+      throw hasCode(error, 'BROWSER_TIMEOUT') ? this.unresponsive() : error;
+    } finally {
+      over.abort();
+      this.services.saveRefs();
+    }
+  }
+
+  /** Masked here, before anything cuts a secret in two. */
+  async read(options: ReadOptions): Promise<string> {
+    const text = this.secrets.mask(await this.reader.read(options));
+    const isPlainTree = options.format === 'tree' && !options.within && !options.links;
+    if (isPlainTree) this.lastSeen = { documentId: this.page.documentId, tree: text };
+    return text;
+  }
+
+  async title(): Promise<string> {
+    return withoutMark(await this.reader.title());
+  }
+
+  /** Throws if the tab, or a frame in it, shows a site that is barred to its owner. */
+  checkSite(): void {
+    const frames = this.page.frames.all.filter(
+      ({ parent, url, hasFailed }) => !parent || (!hasFailed && /^https?:/.test(url)),
+    );
+    for (const { url } of frames) this.grant?.policy.checkUrl(url);
+  }
+
+  /** A navigation, popup or download was stopped. The step that caused it fails with this. */
+  refuse(refusal: CometError): void {
+    this.#refusal = refusal;
+    this.changes.notify();
+  }
+
+  throwIfRefused(): void {
+    const refusal = this.#refusal;
+    this.#refusal = undefined;
+    if (refusal) throw refusal;
+  }
+
+  unresponsive(): CometError {
+    const why = this.#page.isLoading(this.id)
+      ? 'The tab is waiting for a page that has not come yet. Wait for it, or navigate elsewhere.'
+      : 'The page does not answer: a script of its own may be in an endless loop. Reload, navigate or close the tab.';
+    return new CometError('PAGE_UNRESPONSIVE', why);
+  }
+
+  /** Learns what the page's password fields hold, which the user or their password manager may have typed. */
+  async learnPasswords(): Promise<void> {
+    if (this.dialog) return;
+    const learning = this.page.frames.all.map(async ({ world }) => {
+      for (const value of await world.call(ACT, 'secretValues')) this.secrets.add('password', value);
+    });
+    await within(PASSWORDS_PATIENCE_MS, Promise.allSettled(learning));
+  }
+
+  async #withInput<T>(job: () => Promise<T>): Promise<T> {
+    this.#refusal = undefined;
+    if (!this.#catchesChoosers) this.page.catchFileChoosers().catch(ignore);
+    this.#catchesChoosers = true;
+    try {
+      return await (this.grant ? this.services.guardPopups(this.grant.policy, job) : job());
+    } finally {
+      this.services.saveRefs();
+    }
+  }
+}
+
+/** What follows the first line of an error is shown as the page's text. */
+export function dialogIsOpen(dialog?: Page['dialog']): CometError {
+  const advice = 'Answer it with comet_act and the step {action: dialog, value: accept or dismiss}.';
+  const shown = dialog ? `\n${dialog.type} ${JSON.stringify(dialog.message)}` : '';
+  return new CometError('DIALOG_OPEN', `A dialog holds up the page. ${advice}${shown}`);
+}

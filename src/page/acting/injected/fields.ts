@@ -1,0 +1,134 @@
+import type { Field, SelectOption } from '../act-script.ts';
+
+const CONTROL =
+  'input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false]), [role=checkbox], [role=switch], [role=radio], [role=combobox]';
+const KINDS: [Field['kind'], string][] = [
+  ['select', 'select'],
+  ['file', 'input[type=file]'],
+  ['toggle', 'input:is([type=checkbox], [type=radio])'],
+  [
+    'stepped',
+    'input:is([type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=range], [type=color])',
+  ],
+  ['text', 'textarea, input:not([type=button], [type=submit], [type=reset], [type=image])'],
+  ['rich', ':read-write'],
+];
+const SECRET = 'input:is([type=password], [autocomplete*=password])';
+
+let muted = new AbortController();
+
+export function control(element: Element): Element {
+  if (element.matches(CONTROL)) return element;
+  const labelled = element.closest('a, button') ? null : element.closest('label')?.control;
+  const inner = [element, element.shadowRoot].flatMap((root) => [...(root?.querySelectorAll(CONTROL) ?? [])]);
+  return labelled ?? (inner.length === 1 ? inner[0] : undefined) ?? element;
+}
+
+export function field(element: Element): Field {
+  const input = element as HTMLInputElement;
+  const kind = KINDS.find(([, selector]) => element.matches(selector))?.[0] ?? 'other';
+  const aria = element.ariaChecked ?? element.ariaPressed ?? element.ariaSelected;
+  const value = kind === 'rich' || kind === 'other' ? ((element as HTMLElement).innerText ?? '') : input.value;
+  return {
+    kind,
+    type: input.type ?? '',
+    value,
+    label:
+      element instanceof HTMLSelectElement
+        ? [...element.selectedOptions].map(({ label }) => label).join(', ')
+        : (element.ariaValueNow ?? value),
+    isReadOnly: input.readOnly === true,
+    isDisabled: element.matches(':disabled'),
+    isSecret:
+      element.matches(SECRET) ||
+      (kind === 'text' && getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none'),
+    isMultiple: input.multiple === true,
+    maxLength: input.maxLength ?? -1,
+    checked:
+      kind === 'toggle'
+        ? input.indeterminate
+          ? 'mixed'
+          : input.checked
+        : aria === 'mixed'
+          ? aria
+          : aria === null
+            ? null
+            : aria === 'true',
+    expanded: element.ariaExpanded === 'true',
+  };
+}
+
+export function focused(): Element | null {
+  let element = document.activeElement;
+  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+  const isElsewhere = !document.hasFocus() || element?.matches('iframe, frame, body:read-only');
+  return isElsewhere ? null : element;
+}
+
+export function blur(element: Element): void {
+  (element as HTMLElement).blur();
+}
+
+export function focus(element: Element, caret: 'all' | 'end' | 'keep'): boolean {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const host =
+    element.closest<HTMLElement>('[contenteditable]:not([contenteditable=false])') ?? (element as HTMLElement);
+  const hasFocus = (): boolean => document.hasFocus() && host.contains(root.activeElement);
+  const hadFocus = hasFocus();
+  host.focus({ preventScroll: true });
+  if (!hasFocus()) return false;
+  if (caret === 'keep' || (caret === 'end' && hadFocus)) return true;
+
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
+  else if (host.isContentEditable) getSelection()?.selectAllChildren(element);
+  // Unlike setSelectionRange, this also works in inputs for numbers and e-mail addresses.
+  if (caret === 'end') getSelection()?.modify('move', 'forward', 'documentboundary');
+  return true;
+}
+
+export function setMuted(element: Element, value: string): string {
+  const input = element as HTMLInputElement;
+  const before = input.value;
+  input.value = value;
+  const taken = input.value;
+  if (taken !== value) input.value = before;
+
+  unmute();
+  muted = new AbortController();
+  const signal = AbortSignal.any([muted.signal, AbortSignal.timeout(5000)]);
+  for (const type of ['input', 'change', 'keydown', 'keyup']) {
+    for (const root of [window, element.getRootNode()]) {
+      root.addEventListener(type, (event) => event.stopImmediatePropagation(), { capture: true, signal });
+    }
+  }
+  return taken;
+}
+
+export function unmute(): void {
+  muted.abort();
+}
+
+export function options(select: Element): SelectOption[] {
+  return [...(select as HTMLSelectElement).options].map((option) => ({
+    label: option.label.replace(/\s+/g, ' ').trim(),
+    value: option.value,
+    disabled: option.matches(':disabled'),
+    selected: option.selected,
+  }));
+}
+
+export function choose(select: Element, indexes: number[]): void {
+  const { options: all } = select as HTMLSelectElement;
+  all.selectedIndex = indexes[0] ?? -1;
+  for (const index of indexes) (all[index] as HTMLOptionElement).selected = true;
+}
+
+export function announce(element: Element): void {
+  element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+export function secretValues(): string[] {
+  const inputs = [...document.querySelectorAll(SECRET), focused()].filter((input) => input?.matches(SECRET));
+  return inputs.map((input) => (input as HTMLInputElement).value);
+}

@@ -1,0 +1,168 @@
+import type { Needs, Obstacle, Reach } from '../act-script.ts';
+import { labelsOf, lineage, nextFrame, parentOf } from './tree.ts';
+
+type Point = { x: number; y: number };
+
+const MOVES = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|width|height|offset)/;
+/** Where in a box to try, from the centre outwards. */
+const SPOTS = [
+  [0.5, 0.5],
+  [0.2, 0.5],
+  [0.8, 0.5],
+  [0.5, 0.2],
+  [0.5, 0.8],
+] as const;
+/** A script may move an element less often than frames are drawn. */
+const SCRIPTED_MOVE_MS = 120;
+
+let lastCover: Element | null = null;
+const lastSeen = new WeakMap<Element, { box: string; since: number }>();
+
+export function cover(): Element | null {
+  return lastCover;
+}
+
+export async function reach(element: Element, needs: Needs): Promise<Reach> {
+  const obstacle = obstacleOf(element, needs);
+  if (obstacle) return { obstacle };
+  const surface = surfaceOf(element) ?? element;
+  const before = boxOf(surface);
+  let found = findPoint(surface, element);
+  for (const block of ['center', 'end', 'start'] as const) {
+    if ('point' in found) break;
+    surface.scrollIntoView({ block, inline: 'center', behavior: 'instant' });
+    found = findPoint(surface, element);
+  }
+  const scrolled = boxOf(surface) !== before;
+  if (needs.still && !(await isStill(surface, scrolled))) return { obstacle: 'moving' };
+  return 'point' in found ? { point: found.point, scrolled } : found;
+}
+
+export async function reachThrough(iframe: Element, inner: Point): Promise<Reach> {
+  const locate = (): Point => {
+    const { left, top, width } = iframe.getBoundingClientRect();
+    const { paddingLeft, paddingTop } = getComputedStyle(iframe);
+    const scale = width / ((iframe as HTMLElement).offsetWidth || width);
+    return {
+      x: left + (iframe.clientLeft + Number.parseFloat(paddingLeft) + inner.x) * scale,
+      y: top + (iframe.clientTop + Number.parseFloat(paddingTop) + inner.y) * scale,
+    };
+  };
+  if (!isShown(iframe)) return { obstacle: 'hidden' };
+  const scrolled = !lands(iframe, locate());
+  if (scrolled) {
+    iframe.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
+    if (!lands(iframe, locate())) scrollBy({ top: locate().y - innerHeight / 2, behavior: 'instant' });
+    // The browser routes input by the last frame that it drew.
+    await nextFrame().then(nextFrame);
+  }
+  const point = locate();
+  return lands(iframe, point) ? { point, scrolled } : { obstacle: lastCover ? 'covered' : 'outside' };
+}
+
+/** Whether a press at the point goes to the element, or to a label that passes it on. */
+export function lands(element: Element, { x, y }: Point): boolean {
+  const hit = (element.getRootNode() as Document | ShadowRoot).elementFromPoint?.(x, y) ?? null;
+  // A styled slider hides its input in its thumb.
+  const accepted = [element, ...labelsOf(element), element.matches('input[type=range]') && element.parentElement];
+  if (hit && (lineage(hit).some((link) => accepted.includes(link)) || isSlottedInto(hit, element, { x, y })))
+    return true;
+  lastCover = hit;
+  return false;
+}
+
+/** A closed shadow root hides the slot that shows its host's children, and a press on its slotted text names the host. */
+function isSlottedInto(hit: Element, element: Element, { x, y }: Point): boolean {
+  const slotted = [...element.querySelectorAll('slot')].flatMap((slot) => slot.assignedNodes({ flatten: true }));
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const isInside = x >= left && x <= right && y >= top && y <= bottom;
+  return slotted.some((node) => node.contains(hit) || (isInside && node instanceof Text && node.parentNode === hit));
+}
+
+function obstacleOf(element: Element, needs: Needs): Obstacle | undefined {
+  if (!element.isConnected) return 'detached';
+  if (!surfaceOf(element)) return 'hidden';
+  const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
+  const isDisabled = (link: Element): boolean =>
+    link.matches('[aria-disabled=true], :is(button, select, option):disabled');
+  if (needs.enabled && (control.matches(':disabled') || lineage(control).some(isDisabled))) return 'disabled';
+  if (needs.editable && control.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) return 'readonly';
+  return undefined;
+}
+
+/** What a person would aim at: a styled checkbox hides its input, and shows its label. */
+export function surfaceOf(element: Element): Element | undefined {
+  const isRoomy = (candidate: Element): boolean => {
+    const { width, height, right } = candidate.getBoundingClientRect();
+    return (
+      isShown(candidate) &&
+      width > 1 &&
+      height > 1 &&
+      right + scrollX > 0 &&
+      getComputedStyle(candidate).pointerEvents !== 'none'
+    );
+  };
+  const label = isRoomy(element) ? undefined : labelsOf(element).find(isRoomy);
+  const standsIn = label && element.matches('[type=checkbox], [type=radio], [type=file]');
+  return standsIn ? label : isShown(element) ? element : [...element.children].map(surfaceOf).find(Boolean);
+}
+
+export function isShown(element: Element): boolean {
+  const { width, height } = element.getBoundingClientRect();
+  return width > 0 && height > 0 && element.checkVisibility({ visibilityProperty: true });
+}
+
+function findPoint(surface: Element, element: Element): { point: Point } | { obstacle: Obstacle } {
+  const rects = [...surface.getClientRects()];
+  // A styled input can have a box of its own and yet lie under its label, or beside it.
+  const points = rects.flatMap(({ left, right, top, bottom }) => {
+    const [x, y] = [Math.max(left, 0), Math.max(top, 0)];
+    const [width, height] = [Math.min(right, innerWidth) - x, Math.min(bottom, innerHeight) - y];
+    return width > 0 && height > 0
+      ? SPOTS.map(([across, down]) => ({ x: x + width * across, y: y + height * down }))
+      : [];
+  });
+  const free = points.filter((point) => lands(element, point));
+  const point = free.find((spot) => !hitsInnerControl(surface, element, spot)) ?? free[0];
+  if (point) return { point };
+  if (points[0]) lands(element, points[0]);
+  return { obstacle: points.length > 0 && lastCover ? 'covered' : 'outside' };
+}
+
+/** A click on a row must not press the row's own Delete button, nor one on a label follow its link. */
+function hitsInnerControl(surface: Element, element: Element, { x, y }: Point): boolean {
+  const hit = (surface.getRootNode() as Document | ShadowRoot).elementFromPoint(x, y);
+  const control = hit?.closest('a[href], button, input, select, [role=button]');
+  return Boolean(control && control !== element && control !== surface && surface.contains(control));
+}
+
+async function isStill(element: Element, scrolled: boolean): Promise<boolean> {
+  const chain = lineage(element);
+  const isMoving = (animation: Animation): boolean =>
+    animation.playState === 'running' &&
+    animation.effect instanceof KeyframeEffect &&
+    animation.effect.getComputedTiming().endTime !== Number.POSITIVE_INFINITY &&
+    animation.effect
+      .getKeyframes()
+      .some((frame) => Object.keys(frame).some((name) => name !== 'offset' && MOVES.test(name)));
+  const before = boxOf(element);
+  await nextFrame();
+  const [box, now] = [boxOf(element), performance.now()];
+  const seen = lastSeen.get(element);
+  if (box !== before || chain.some((link) => link.getAnimations().some(isMoving))) {
+    lastSeen.set(element, { box, since: now });
+    return false;
+  }
+  // What a script has placed may be in the middle of a move, so it is watched for longer.
+  const isPlaced = [element, parentOf(element)].some((link) =>
+    /(^|; ?)(left|top|transform|translate|margin-\w+):/.test(link?.getAttribute('style') ?? ''),
+  );
+  if (!isPlaced || (scrolled && !seen)) return true;
+  if (seen?.box !== box) lastSeen.set(element, { box, since: now });
+  return seen?.box === box && now - seen.since > SCRIPTED_MOVE_MS;
+}
+
+function boxOf(element: Element): string {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return [left, top, width, height].join();
+}

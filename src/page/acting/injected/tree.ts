@@ -1,0 +1,23 @@
+/** The parent as the page is drawn: through slots and out of shadow roots. */
+export function parentOf(node: Node): Element | null {
+  const parent = (node as Element).assignedSlot ?? node.parentNode;
+  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
+}
+
+export function lineage(element: Element): Element[] {
+  const chain: Element[] = [];
+  for (let link: Element | null = element; link; link = parentOf(link)) chain.push(link);
+  return chain;
+}
+
+export function labelsOf(element: Element): HTMLLabelElement[] {
+  return [...((element as HTMLInputElement).labels ?? [])];
+}
+
+export function nextFrame(): Promise<void> {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => resolve());
+    // A frame that is out of sight may be drawn rarely, or never.
+    setTimeout(resolve, 100);
+  });
+}

@@ -1,0 +1,97 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { hasCode, ignore } from '../../base/errors.ts';
+import { LONGEST_WAIT_MS } from '../../base/wait.ts';
+import type { Frame } from '../frames.ts';
+import type { Point } from '../input.ts';
+import type { Page } from '../page.ts';
+import { WATCH } from '../watch-script.ts';
+import { type Handle, lostItsDocument } from '../world.ts';
+import { ACT } from './act.ts';
+import type { Needs, Obstacle } from './act-script.ts';
+
+const HELD_BACK_MS = 1000;
+
+export interface Placed {
+  frame: Frame;
+  handle: Handle;
+}
+
+export interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+/** `frame` is where the obstacle is, which may be a page around the element's own. */
+export interface Hindrance {
+  obstacle: Obstacle;
+  frame: Frame;
+}
+
+/** Where in the tab's viewport the pointer reaches an element, through all the frames around it. */
+export async function aim(page: Page, { frame, handle }: Placed, needs: Needs): Promise<Point | Hindrance> {
+  let reach = await frame.world.call(ACT, 'reach', handle, needs);
+  let inner = frame;
+  for (; 'point' in reach && inner.parent; inner = inner.parent) {
+    const iframe = await page.frames.ownerOf(inner);
+    if (!iframe) return { obstacle: 'detached', frame };
+    // A scroll inside a frame also moves the page around it, a moment later.
+    if (reach.scrolled) await inner.parent.world.call(WATCH, 'afterFrame');
+    reach = await inner.parent.world.call(ACT, 'reachThrough', iframe, reach.point).finally(() => iframe.release());
+  }
+  return 'point' in reach ? reach.point : { obstacle: reach.obstacle, frame: inner };
+}
+
+/** Where an element is in the tab's viewport, covered or not. */
+export async function boxIn(page: Page, { frame, handle }: Placed): Promise<Box | undefined> {
+  const box = await frame.world.call(ACT, 'box', handle);
+  for (let inner = frame; box && inner.parent; inner = inner.parent) {
+    const iframe = await page.frames.ownerOf(inner);
+    if (!iframe) return undefined;
+    const { x, y } = await inner.parent.world.call(ACT, 'origin', iframe).finally(() => iframe.release());
+    box.x += x;
+    box.y += y;
+  }
+  return box ?? undefined;
+}
+
+/**
+ * Runs `press` with every frame on guard. `blocked`: something else was under the pointer, and got nothing, so it is
+ * safe to try again. `none`: no frame saw the press.
+ */
+export async function clickAt(
+  page: Page,
+  element: Placed,
+  press: () => Promise<void>,
+): Promise<'hit' | 'blocked' | 'none'> {
+  const frames: Frame[] = [];
+  for (let frame: Frame | undefined = element.frame; frame; frame = frame.parent) frames.push(frame);
+  const worlds = frames.map((frame) => frame.world);
+  await Promise.all(worlds.map((world, depth) => world.call(ACT, 'arm', depth === 0 ? element.handle : null)));
+  const disarm = (): Promise<string[]> => Promise.all(worlds.map((world) => world.call(ACT, 'disarm')));
+  // The browser holds calls back while the tab waits for its next document, which only a hit can have asked for.
+  const over = new AbortController();
+  let hasLeft = false;
+  const off = element.frame.session.on('Page.frameRequestedNavigation', ({ disposition }) => {
+    hasLeft ||= disposition === 'currentTab';
+  });
+  const leaving = (): Promise<string[]> =>
+    page.changes
+      .until(() => hasLeft, LONGEST_WAIT_MS, over.signal)
+      .then(() => delay(HELD_BACK_MS, ['hit'], { signal: over.signal }));
+  const disarming = press().then(
+    () => Promise.race([disarm(), leaving()]),
+    (error) => {
+      disarm().catch(ignore);
+      throw error;
+    },
+  );
+  // A blocked press does nothing, so a document that has gone, or closed its tab, was hit.
+  const outcomes = await disarming
+    .catch((error) => (lostItsDocument(error) || hasCode(error, 'TAB_CLOSED') ? ['hit'] : Promise.reject(error)))
+    .finally(() => {
+      off();
+      over.abort();
+    });
+  const navigated = frames.some((frame, depth) => frame.world !== worlds[depth]);
+  return outcomes.includes('blocked') ? 'blocked' : outcomes.includes('hit') || navigated ? 'hit' : 'none';
+}

@@ -1,0 +1,100 @@
+import { ignore } from '../base/errors.ts';
+import { within } from '../base/wait.ts';
+import { isBackground } from './background.ts';
+import type { Frame } from './frames.ts';
+import type { Page } from './page.ts';
+import type { Request } from './request.ts';
+import { WATCH, type WatchApi } from './watch-script.ts';
+import { lostItsDocument } from './world.ts';
+
+const RECHECK_MS = 100;
+const FRAME_PATIENCE_MS = 1000;
+const MOST_FRAMES_TO_SETTLE = 4;
+
+/** What keeps a page from being idle. */
+export interface Unrest {
+  requests: Request[];
+  isNavigating: boolean;
+  /** Where the document changed last, if that was too recent. */
+  changing?: string;
+  /** Open, but taken for connections that never end. */
+  background: Request[];
+}
+
+/** Waits until network and DOM have both been quiet for `idleMs`. `actedAt` is the time of the last input. */
+export async function awaitIdle(
+  page: Page,
+  { idleMs, timeoutMs, actedAt }: { idleMs: number; timeoutMs: number; actedAt: number },
+  signal?: AbortSignal,
+): Promise<Unrest & { isIdle: boolean }> {
+  const start = performance.now();
+  const { traffic } = page;
+  for (;;) {
+    const stirs = await Promise.all(page.frames.all.map(stirOf));
+    page.closed.throwIfAborted();
+    const now = performance.now();
+    const matters = (request: Request): boolean => !isBackground(request, traffic.recent, actedAt, now);
+    const requests = traffic.open.filter(matters);
+    const lastEnd = Math.max(
+      start,
+      ...traffic.recent
+        .filter((request) => (request.endedAt ?? 0) > now - idleMs && matters(request))
+        .map((request) => request.endedAt ?? 0),
+    );
+    const latest = stirs.reduce((one, other) => (other.quietMs < one.quietMs ? other : one));
+    const isNavigating = stirs.some((stir) => stir.isParsing);
+
+    const quietMs = requests.length > 0 || isNavigating ? -1 : Math.min(latest.quietMs, now - lastEnd);
+    const timeLeft = start + timeoutMs - now;
+    if (quietMs >= idleMs || timeLeft <= 0) {
+      const background = traffic.open.filter(
+        (request) => !matters(request) && (request.type === 'Fetch' || request.type === 'XHR'),
+      );
+      const changing = latest.quietMs < idleMs ? latest.what || undefined : undefined;
+      return { isIdle: quietMs >= idleMs, requests, isNavigating, changing, background };
+    }
+    await page.changes.until(
+      () => page.closed.aborted,
+      Math.min(timeLeft, quietMs < 0 ? RECHECK_MS : idleMs - quietMs),
+      signal,
+    );
+  }
+}
+
+/**
+ * Waits for what an input has set off: a navigation, requests, and the drawing of their results. With none of them it
+ * takes one frame. Gives what is still going on when the time is up.
+ */
+export async function settle(page: Page, actedAt: number, timeoutMs: number, signal?: AbortSignal): Promise<Request[]> {
+  const end = performance.now() + timeoutMs;
+  const { traffic } = page;
+  const pending = (): Request[] =>
+    traffic.open.filter(
+      (request) =>
+        request.startedAt >= actedAt &&
+        !['Image', 'Font'].includes(request.type ?? '') &&
+        !isBackground(request, traffic.recent, actedAt),
+    );
+  const isCalm = (): boolean => !page.isNavigating && pending().length === 0;
+
+  for (let restless = 0; ; ) {
+    // Our calls would be held up until a new document is there.
+    const changed = page.isNavigating || (await within(FRAME_PATIENCE_MS, drawn(page)));
+    if (isCalm() && (!changed || ++restless >= MOST_FRAMES_TO_SETTLE)) return [];
+    while (!isCalm() && performance.now() < end) {
+      page.closed.throwIfAborted();
+      await page.changes.until(isCalm, Math.min(end - performance.now(), RECHECK_MS), signal);
+    }
+    if (performance.now() >= end) return pending();
+  }
+}
+
+function drawn(page: Page): Promise<boolean> {
+  return page.world.call(WATCH, 'afterFrame').catch((error) => lostItsDocument(error) || Promise.reject(error));
+}
+
+/** A frame that is between documents, or does not answer, is not quiet. */
+async function stirOf({ world }: Frame): Promise<ReturnType<WatchApi['stir']>> {
+  const stir = await within(FRAME_PATIENCE_MS, world.call(WATCH, 'stir').catch(ignore));
+  return stir ?? { quietMs: 0, what: 'a frame that does not answer', isParsing: false };
+}

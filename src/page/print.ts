@@ -1,0 +1,85 @@
+import { PassThrough } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { PNG } from 'pngjs';
+import { CometError, ignore } from '../base/errors.ts';
+import type { Placed } from './acting/pointer.ts';
+import type { Page } from './page.ts';
+import { type Area, locate, viewportOf, withFrames } from './screenshot.ts';
+import { WATCH } from './watch-script.ts';
+
+/** A graphics card draws no more at once. */
+const TALLEST_CAPTURE_PX = 16_000;
+const MOST_PIXELS = 100_000_000;
+const CAPTURE_MS = 30_000;
+
+/** One PNG, for a file: in CSS pixels, and never scaled down. */
+export async function captureWhole(page: Page, what: Placed | 'page' | 'viewport'): Promise<Buffer> {
+  if (typeof what !== 'string') {
+    const { area, isInView } = await locate(page, what);
+    return withFrames(page, (_metrics, pixelRatio) => capture(page, area, pixelRatio, !isInView));
+  }
+  return withFrames(page, async (metrics, pixelRatio) => {
+    if (what === 'viewport') return capture(page, viewportOf(metrics), pixelRatio, false);
+    const scroller = await page.world.call(WATCH, 'mainScroller');
+    const { width, height } = metrics.cssContentSize;
+    if (!scroller) return capture(page, { x: 0, y: 0, width, height }, pixelRatio, true);
+
+    // An app that scrolls a pane shows all of it in a window that is tall enough.
+    const area = checked({ x: 0, y: 0, width, height: Math.ceil(height + scroller.height - scroller.visible) });
+    try {
+      await page.session.send('Emulation.setDeviceMetricsOverride', {
+        width: 0,
+        height: area.height,
+        deviceScaleFactor: 0,
+        mobile: false,
+      });
+      await page.world.call(WATCH, 'afterFrame');
+      return await capture(page, area, pixelRatio, true);
+    } finally {
+      await page.session.send('Emulation.clearDeviceMetricsOverride').catch(ignore);
+      await page.world.call(WATCH, 'scrollMainTo', scroller.top).catch(ignore);
+    }
+  });
+}
+
+export async function printToPdf(page: Page, timeoutMs: number): Promise<Buffer> {
+  const { data } = await page.session.send(
+    'Page.printToPDF',
+    { printBackground: true, preferCSSPageSize: true },
+    timeoutMs,
+  );
+  return Buffer.from(data, 'base64');
+}
+
+async function capture(page: Page, area: Area, pixelRatio: number, beyond: boolean): Promise<Buffer> {
+  const [width, height] = [Math.ceil(checked(area).width), Math.ceil(area.height)];
+  const band = async (top: number): Promise<Buffer> => {
+    const clip = {
+      x: area.x,
+      y: area.y + top,
+      width,
+      height: Math.min(height - top, TALLEST_CAPTURE_PX),
+      scale: 1 / pixelRatio,
+    };
+    const { data } = await page.session.send(
+      'Page.captureScreenshot',
+      { clip, captureBeyondViewport: beyond },
+      CAPTURE_MS,
+    );
+    return Buffer.from(data, 'base64');
+  };
+  if (height <= TALLEST_CAPTURE_PX) return band(0);
+
+  const whole = new PNG({ width, height, filterType: 0, deflateLevel: 3, deflateStrategy: 0 });
+  for (let top = 0; top < height; top += TALLEST_CAPTURE_PX) {
+    const part = PNG.sync.read(await band(top));
+    PNG.bitblt(part, whole, 0, 0, Math.min(part.width, width), Math.min(part.height, height - top), 0, top);
+  }
+  return buffer(whole.pack().pipe(new PassThrough()));
+}
+
+function checked(area: Area): Area {
+  if (area.width * area.height <= MOST_PIXELS) return area;
+  const size = `${Math.round(area.width)} by ${Math.round(area.height)} px`;
+  throw new CometError('ACTION_FAILED', `At ${size} that is over the limit of 100 megapixels. Save it as a PDF.`);
+}

@@ -1,0 +1,56 @@
+import { CometError } from '../../base/errors.ts';
+import { evaluate as runScript } from '../../page/evaluate.ts';
+import { type Action, actionFailed, type Done, quoted } from '../context.ts';
+import { FIND_MS } from './pointer.ts';
+
+const SCRIPT_MS = 10_000;
+
+export const extract: Action = {
+  timeoutMs: FIND_MS,
+  async run({ target }, context): Promise<Done> {
+    const { reader } = context.tab;
+    const exists = async (): Promise<boolean> =>
+      (await reader.findAll(target ?? 'table')).map((each) => context.keep(each)).length > 0;
+    if (target && !(await context.until(exists))) throw await reader.notFound(target);
+    const rows = await reader.extract(target);
+    const partOf = rows.total ? ` of ${rows.total}; the rest are not in the page until it is scrolled` : '';
+    return { summary: `${rows.rows.length} rows${partOf}`, rows };
+  },
+};
+
+export const evaluate: Action = {
+  timeoutMs: SCRIPT_MS,
+  endsWithInput: true,
+  async run({ target, value = '' }, context): Promise<Done> {
+    const element = target ? await context.find(target) : undefined;
+    await context.tab.learnPasswords();
+    const frame = element?.frame ?? context.page.frames.main;
+    context.act();
+    const result = await runScript(frame, value, element?.handle, context.timeLeft);
+    return { summary: result === undefined ? 'gave undefined' : 'gave', value: result };
+  },
+};
+
+export const dialog: Action = {
+  timeoutMs: FIND_MS,
+  endsWithInput: true,
+  async run({ value, text }, context): Promise<Done> {
+    const { page } = context;
+    const open = await page.changes.until(() => page.dialog, context.timeLeft, context.signal);
+    if (!open) throw actionFailed('No dialog is open. Put the dialog step after the one that opens it.');
+    const promptText = text ?? open.defaultPrompt;
+    await context.act().session.send('Page.handleJavaScriptDialog', { accept: value === 'accept', promptText });
+    await page.changes.until(() => page.dialog !== open, FIND_MS, context.signal);
+    return { summary: `${value === 'accept' ? 'accepted' : 'dismissed'} ${open.type} ${quoted(open.message)}` };
+  },
+};
+
+export const tab: Action = {
+  timeoutMs: FIND_MS,
+  async run({ value = '' }, context): Promise<Done> {
+    const next = await context.tabs.relativeOf(context.tab, value, context.timeLeft, context.signal);
+    if (!next)
+      throw new CometError('TAB_NOT_FOUND', `This tab has no ${value}. The value of tab is popup, opener or a tabId.`);
+    return { summary: `now in ${next.id}`, tab: next };
+  },
+};

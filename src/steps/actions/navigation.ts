@@ -1,0 +1,104 @@
+import { CometError, ignore } from '../../base/errors.ts';
+import { within } from '../../base/wait.ts';
+import { maskByName } from '../../guards/secrets.ts';
+import type { Page } from '../../page/page.ts';
+import { WATCH } from '../../page/watch-script.ts';
+import { type Action, actionFailed, type Done, type StepContext } from '../context.ts';
+
+const TIMEOUT_MS = 30_000;
+const RESPONSIVE_MS = 1000;
+const DOWNLOAD_LAG_MS = 1000;
+
+export const navigate: Action = {
+  timeoutMs: TIMEOUT_MS,
+  run: ({ url = '' }, context) =>
+    leave(context, async (page) => {
+      context.tabs.policy.checkUrl(url);
+      const { errorText, loaderId } = await page.session.send(
+        'Page.navigate',
+        { url },
+        context.timeoutMs + RESPONSIVE_MS,
+      );
+      return { errorText, isOver: !loaderId };
+    }),
+};
+
+export const reload: Action = {
+  timeoutMs: TIMEOUT_MS,
+  run: (_step, context) => leave(context, (page) => page.session.send('Page.reload')),
+};
+
+export const back: Action = history(-1);
+export const forward: Action = history(1);
+
+function history(way: -1 | 1): Action {
+  return {
+    timeoutMs: TIMEOUT_MS,
+    async run(_step, context): Promise<Done> {
+      const { entries, currentIndex } = await context.page.session.send('Page.getNavigationHistory');
+      const entry = entries[currentIndex + way];
+      if (!entry || entry.url.startsWith('about:blank'))
+        throw actionFailed(`There is no page to go ${way < 0 ? 'back' : 'forward'} to.`);
+      context.tabs.policy.checkUrl(entry.url);
+      return leave(context, (page) => page.session.send('Page.navigateToHistoryEntry', { entryId: entry.id }));
+    },
+  };
+}
+
+type Start = (page: Page) => Promise<{ errorText?: string; isOver?: boolean } | undefined> | Promise<void>;
+
+/** Starts a navigation, and waits until the new document has been parsed. */
+async function leave(context: StepContext, start: Start): Promise<Done> {
+  const { page, tab } = context;
+  await freeFromLoop(page);
+  const [requestsBefore, downloadsBefore] = [page.traffic.recent.at(-1)?.number ?? 0, tab.downloads.all.length];
+  let hasMoved = false;
+  const listeners = [
+    page.session.on('Page.frameNavigated', ({ frame }) => (hasMoved ||= frame.id === page.id)),
+    page.session.on('Page.navigatedWithinDocument', ({ frameId }) => (hasMoved ||= frameId === page.id)),
+  ];
+  try {
+    const { errorText, isOver } = (await start(context.act())) ?? {};
+    const isDownload = (): boolean => tab.downloads.all.length > downloadsBefore;
+    if (errorText && errorText !== 'net::ERR_HTTP_RESPONSE_CODE_FAILURE') {
+      tab.throwIfRefused();
+      const mayDownload = errorText === 'net::ERR_ABORTED';
+      if (mayDownload && (await page.changes.until(isDownload, DOWNLOAD_LAG_MS, context.signal)))
+        return { summary: 'began a download' };
+      throw failed(errorText);
+    }
+    const arrived = (): boolean => {
+      tab.throwIfRefused();
+      return page.closed.aborted || ((hasMoved || isOver === true) && !page.isLoading(page.id));
+    };
+    const isParsed = await page.changes.until(arrived, context.timeLeft, context.signal);
+    page.closed.throwIfAborted();
+    if (!isParsed && !hasMoved) throw failed(`no response within ${context.timeoutMs} ms`);
+
+    const request = page.traffic.recent.findLast(
+      ({ type, sent, number }) => type === 'Document' && sent.frameId === page.id && number > requestsBefore,
+    );
+    const status = request?.status ?? 200;
+    if (request?.state === 'failed' && status < 400) throw failed(request.failure ?? '');
+    return {
+      httpStatus: status,
+      summary: `to ${maskByName(page.url)}${status >= 400 ? `, which replied with HTTP ${status}` : ''}${isParsed ? '' : ', still loading'}`,
+    };
+  } finally {
+    for (const off of listeners) off();
+  }
+}
+
+/** A page in an endless loop cannot even be left. */
+async function freeFromLoop(page: Page): Promise<void> {
+  if (page.isLoading(page.id) || page.dialog) return;
+  const answered = page.world
+    .call(WATCH, 'nextChange', 0)
+    .catch(ignore)
+    .then(() => true);
+  if (!(await within(RESPONSIVE_MS, answered))) await page.session.send('Runtime.terminateExecution').catch(ignore);
+}
+
+function failed(why: string): CometError {
+  return new CometError('NAVIGATION_FAILED', `The page did not load (${why}). Check the address and the network.`);
+}

@@ -1,0 +1,121 @@
+import { ACT } from '../../page/acting/act.ts';
+import type { Field } from '../../page/acting/act-script.ts';
+import { WATCH } from '../../page/watch-script.ts';
+import { type Action, actionFailed, type Done, quoted, type StepContext } from '../context.ts';
+import { type Control, controlOf, fieldOf, focus, ready } from '../ready.ts';
+import { isSameValue } from '../same-value.ts';
+import { FIND_MS } from './pointer.ts';
+import { fillStepped } from './stepped.ts';
+
+const ECHO_MS = 300;
+const LONGEST_RETYPED = 200;
+const BETTER_ACTIONS: Partial<Record<Field['kind'], string>> = { select: 'select', toggle: 'check', file: 'upload' };
+
+export const fill: Action = {
+  timeoutMs: FIND_MS,
+  async run({ target, value = '' }, context): Promise<Done> {
+    const { element } = await ready(context, target, { enabled: true, editable: true });
+    const control = await controlOf(context, element);
+    const { kind, isSecret, type } = control.field;
+    if (isSecret) context.tab.secrets.add('password', value);
+    if (kind === 'stepped') return fillStepped(context, control, value);
+    if (kind !== 'text' && kind !== 'rich') {
+      throw actionFailed(`${element.description} takes no text. Use ${BETTER_ACTIONS[kind] ?? 'click or select'}.`);
+    }
+    if (kind === 'text' && type !== 'textarea' && /[\r\n]/.test(value)) {
+      throw actionFailed(
+        `${element.description} holds one line, and the value has several. To submit, add a press of Enter.`,
+      );
+    }
+    return fillText(context, control, value.replace(/\r\n?/g, '\n'));
+  },
+};
+
+export const type: Action = {
+  timeoutMs: FIND_MS,
+  async run({ target, value = '' }, context): Promise<Done> {
+    const control = target
+      ? await controlOf(context, (await ready(context, target, { enabled: true, editable: true })).element)
+      : await focusedControl(context);
+    if (control.field.isSecret) context.tab.secrets.add('password', value);
+    if (target) await focus(context, control, 'end');
+    await typeKeys(context, value.replace(/\r\n?/g, '\n'));
+    if (control.field.kind !== 'text' || /[\n\t]/.test(value)) return { summary: `into ${control.description}` };
+
+    const changed = async (): Promise<Field | false> => {
+      const field = await fieldOf(control);
+      return field.value !== control.field.value && field;
+    };
+    const now = await context.until(changed, ECHO_MS);
+    if (!now && context.page.frames.get(control.frame.id)?.session === control.handle.session) {
+      throw actionFailed(`The keys were sent, but ${control.description} did not change.`);
+    }
+    return {
+      summary: `into ${control.description}${now && !now.isSecret && now.value !== value ? `, which now reads ${quoted(now.value)}` : ''}`,
+    };
+  },
+};
+
+export const press: Action = {
+  timeoutMs: FIND_MS,
+  endsWithInput: true,
+  async run({ target, value = '' }, context): Promise<Done> {
+    const element = target ? (await ready(context, target, { enabled: true })).element : undefined;
+    if (element) await focus(context, await controlOf(context, element), 'keep');
+    await context.input.press(value);
+    // One letter after another may spell a password.
+    if ([...value].length === 1) await context.tab.learnPasswords();
+    const key = [...value].length === 1 ? 'a key' : value;
+    return { summary: element ? `${key} in ${element.description}` : key };
+  },
+};
+
+async function typeKeys(context: StepContext, text: string): Promise<void> {
+  for (const char of text) await context.input.type(char);
+}
+
+async function fillText(context: StepContext, control: Control, value: string): Promise<Done> {
+  const { description, field, frame } = control;
+  const { world } = frame;
+  if (field.maxLength >= 0 && value.replace(/[\s\-/().]/g, '').length > field.maxLength) {
+    throw actionFailed(
+      `${description} takes at most ${field.maxLength} characters. For a code in several boxes, use type.`,
+    );
+  }
+  let shown = '';
+  const holdsValue = async (): Promise<boolean> => {
+    if (frame.world !== world) return true;
+    // A controlled input may put its old value back when it next draws.
+    await world.call(WATCH, 'afterFrame');
+    shown = (await fieldOf(control)).value;
+    return field.isSecret ? shown === value : isSameValue(value, shown);
+  };
+
+  await focus(context, control, 'all');
+  await (value ? context.input.insert(value) : context.input.press('Backspace'));
+  if (!(await context.until(holdsValue, ECHO_MS)) && value.length <= LONGEST_RETYPED && !/[\n\t]/.test(value)) {
+    // Some masks heed only keys.
+    await focus(context, control, 'all');
+    await context.input.press('Backspace');
+    await typeKeys(context, value);
+    await context.until(holdsValue, ECHO_MS);
+  }
+
+  if (frame.world !== world) return { summary: `${description}, which loaded another page` };
+  if (field.isSecret && shown !== value) throw actionFailed(`${description} did not take the value as it was typed.`);
+  if (!isSameValue(value, shown))
+    throw actionFailed(`${description} reads ${quoted(shown)} after ${quoted(value)} was typed.`);
+  const isReformatted = field.kind === 'text' && shown !== value;
+  return { summary: isReformatted ? `${description}, which now reads ${quoted(shown)}` : description };
+}
+
+async function focusedControl(context: StepContext): Promise<Control> {
+  for (const frame of context.page.frames.all.toReversed()) {
+    const handle = await frame.world.handle(ACT, 'focused');
+    if (!handle) continue;
+    const description = await context.tab.reader.describe(frame, handle);
+    const element = context.keep({ frame, handle, description });
+    return { ...element, field: await fieldOf(element) };
+  }
+  throw actionFailed('Nothing has the focus. Give a target.');
+}

@@ -1,0 +1,97 @@
+import { CometError } from '../../base/errors.ts';
+import { ACT } from '../../page/acting/act.ts';
+import { awaitIdle } from '../../page/idle.ts';
+import { type Action, type Done, quoted, type StepContext } from '../context.ts';
+import { controlOf } from '../ready.ts';
+import type { Step } from '../step.ts';
+import { describeUnrest } from '../unrest.ts';
+
+export const DEFAULT_IDLE_MS = 500;
+
+export const wait: Action = condition(15_000);
+export const expect: Action = condition(5000);
+
+function condition(timeoutMs: number): Action {
+  return {
+    timeoutMs,
+    async run(step, context): Promise<Done> {
+      const { target, text, url } = step;
+      if (!target && !text && !url) return { summary: await untilIdle(context) };
+      let fault: string | undefined = 'the page kept changing';
+      const holds = async (): Promise<boolean> => {
+        fault = await faultOf(step, context);
+        return fault === undefined;
+      };
+      const what = [target, text && `text ${quoted(text)}`, url && `url ${url}`].filter(Boolean).join(', ');
+      if (await context.until(holds)) return { summary: step.gone ? `${what} is gone` : what };
+      throw new CometError('EXPECT_FAILED', `After ${context.timeoutMs} ms, ${fault}.`);
+    },
+  };
+}
+
+async function untilIdle(context: StepContext): Promise<string> {
+  const { page, tab, timeLeft, signal } = context;
+  const unrest = await awaitIdle(page, { idleMs: DEFAULT_IDLE_MS, timeoutMs: timeLeft, actedAt: tab.actedAt }, signal);
+  if (unrest.isIdle) return 'the page is idle';
+  throw new CometError(
+    'EXPECT_FAILED',
+    `After ${context.timeoutMs} ms, the page is still busy.\n${describeUnrest(unrest)}`,
+  );
+}
+
+/** What does not hold yet, in words. */
+async function faultOf(
+  { target, text, url, value, gone = false }: Step,
+  context: StepContext,
+): Promise<string | undefined> {
+  const { page, tab } = context;
+  if (url && matchesUrl(url, page.url) === gone) return `the URL is ${gone ? 'still ' : ''}${page.url}`;
+  if (!target && !text) return undefined;
+
+  const found = target
+    ? await tab.reader
+        .findAll(target)
+        .catch((error) => (gone && error.code === 'STALE_REF' ? [] : Promise.reject(error)))
+    : [];
+  const boxes = await Promise.all(
+    found.map((element) => element.frame.world.call(ACT, 'isVisible', context.keep(element).handle)),
+  );
+  const visible = found.filter((_, index) => boxes[index]);
+  if (target && visible.length === 0)
+    return gone ? undefined : `${target} is ${found.length > 0 ? 'hidden' : 'not on the page'}`;
+  if (!text && value === undefined) return gone ? `${target} is still there` : undefined;
+
+  // With several matches, a pass on the wrong one would be a false "done".
+  const element = target ? await context.look(target) : undefined;
+  if (element && value !== undefined) {
+    const { field } = await controlOf(context, element);
+    const readings = field.checked === null ? [field.label, field.value].map(evened) : [String(field.checked)];
+    if (readings.includes(evened(value)) === gone)
+      return `${element.description} has the value ${field.isSecret ? 'of another password' : quoted(readings[0] ?? '')}`;
+  }
+  if (!text) return undefined;
+  const shown = evened(tab.secrets.mask(await tab.reader.read({ format: 'text', within: element })));
+  if (shown.includes(evened(text)) !== gone) return undefined;
+  if (gone) return `the text ${quoted(text)} is still there`;
+  return element
+    ? `${element.description} reads ${quoted(shown.slice(0, 300))}, without ${quoted(text)}`
+    : `the text ${quoted(text)} is not on the page`;
+}
+
+/** A part of the URL, in which `*` stands for anything. */
+function matchesUrl(pattern: string, url: string): boolean {
+  const hasParts = (address: string): boolean => {
+    let from = 0;
+    return pattern.split('*').every((part) => {
+      const at = address.indexOf(part, from);
+      from = at + part.length;
+      return at >= 0;
+    });
+  };
+  // Else /sign-in?next=/account would pass for /account.
+  return hasParts(/[?=&#]/.test(pattern) ? url : url.replace(/\?[^#]*/, ''));
+}
+
+function evened(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}

@@ -1,0 +1,119 @@
+import { hasCode, ignore } from '../base/errors.ts';
+import { within } from '../base/wait.ts';
+import { maskByName } from '../guards/secrets.ts';
+import type { OwnedTabs, TabSummary } from '../ownership/owned-tabs.ts';
+import type { Tab } from '../ownership/tab.ts';
+import type { SavedDownload } from '../ownership/tab-downloads.ts';
+import { settle } from '../page/idle.ts';
+import { describeChanges } from '../page/reading/changes.ts';
+import type { Request } from '../page/request.ts';
+import { describeRequests } from './unrest.ts';
+
+/** What a batch has done to its tab, so that the next step needs no new read. */
+export interface Effects {
+  tabId: string;
+  url: string;
+  title: string;
+  /** The start of the tree of a page that the caller has not seen, or else how the tree has changed. */
+  page?: { kind: 'new' | 'changes'; text: string; isCut: boolean };
+  dialog?: { type: string; message: string };
+  isClosed: boolean;
+  fileChooserIsOpen: boolean;
+  stillLoading?: string;
+  popups: TabSummary[];
+  downloads: SavedDownload[];
+}
+
+const READ_PATIENCE_MS = 3000;
+const DOWNLOAD_LAG_MS = 1000;
+const DOWNLOAD_PATIENCE_MS = 3000;
+/** A slow page is waited for longer than the requests of one that is already there. */
+const NAVIGATION_PATIENCE_MS = 10_000;
+
+/** Watches a tab from the start of a batch. */
+export class Aftermath {
+  readonly #startedAt = performance.now();
+  readonly #visited: Tab[];
+  #pending: Request[] = [];
+
+  constructor(
+    public tab: Tab,
+    private readonly tabs: OwnedTabs,
+  ) {
+    this.#visited = [tab];
+  }
+
+  moveTo(tab: Tab): void {
+    this.tab = tab;
+    this.#visited.push(tab);
+  }
+
+  /** A dialog, or a page that closes itself, is the end of it too. */
+  async settle(since: number, patienceMs: number): Promise<void> {
+    const { tab } = this;
+    const over = new AbortController();
+    const halted = tab.changes.until(
+      () => tab.dialog ?? tab.closed.aborted,
+      patienceMs + NAVIGATION_PATIENCE_MS,
+      over.signal,
+    );
+    const calm = async (): Promise<void> => {
+      const { page } = tab;
+      this.#pending = await settle(page, since, patienceMs, over.signal);
+      if (patienceMs === 0 || !page.isLoading(page.id)) return;
+      await page.changes.until(() => !page.isLoading(page.id), NAVIGATION_PATIENCE_MS - patienceMs, over.signal);
+      this.#pending = await settle(page, since, patienceMs, over.signal);
+    };
+    await Promise.race([halted, calm()])
+      .catch((error) => (hasCode(error, 'TAB_CLOSED') ? undefined : Promise.reject(error)))
+      .finally(() => over.abort());
+  }
+
+  async effects(budget: number): Promise<Effects> {
+    const { tab } = this;
+    const downloads = (): SavedDownload[] =>
+      this.#visited.flatMap((each) => each.downloads.all).filter(({ startedAt }) => startedAt >= this.#startedAt);
+    // A link that turns out to be a file is given up as a page a moment before its download is announced.
+    if (
+      tab.isOpen &&
+      tab.page.traffic.recent.some((request) => request.startedAt >= this.#startedAt && isFile(request))
+    ) {
+      await tab.changes.until(() => downloads().length > 0, DOWNLOAD_LAG_MS);
+    }
+    await tab.changes.until(() => downloads().every(({ state }) => state !== 'running'), DOWNLOAD_PATIENCE_MS);
+    const isClosed = !tab.isOpen;
+    const seen = isClosed || tab.dialog ? undefined : await within(READ_PATIENCE_MS, this.#look(budget).catch(ignore));
+    const pending = this.#pending.filter(({ state }) => state === 'open');
+    const { dialog } = tab;
+    return {
+      tabId: tab.id,
+      url: maskByName(tab.url),
+      title: seen?.title ?? '',
+      page: seen?.page,
+      dialog: dialog && { type: dialog.type, message: dialog.message },
+      isClosed,
+      fileChooserIsOpen: !isClosed && tab.page.fileChooser !== undefined,
+      stillLoading: pending.length > 0 ? describeRequests(pending) : undefined,
+      popups: await this.tabs.popupsSince(this.#visited, this.#startedAt),
+      downloads: downloads(),
+    };
+  }
+
+  async #look(budget: number): Promise<Pick<Effects, 'title' | 'page'>> {
+    const { tab } = this;
+    tab.checkSite();
+    const before = tab.lastSeen;
+    const [title, tree] = await Promise.all([tab.title(), budget > 0 ? tab.read({ format: 'tree' }) : undefined]);
+    if (tree === undefined) return { title };
+    if (before?.documentId === tab.page.documentId) {
+      return { title, page: { kind: 'changes', text: describeChanges(before.tree, tree, budget), isCut: false } };
+    }
+    const isCut = tree.length > budget;
+    const text = isCut ? tree.slice(0, Math.max(tree.lastIndexOf('\n', budget), budget / 2)) : tree;
+    return { title, page: { kind: 'new', text, isCut } };
+  }
+}
+
+function isFile({ type, state, status }: Request): boolean {
+  return type === 'Document' && state === 'cancelled' && status === 200;
+}

@@ -1,0 +1,116 @@
+import { CometError } from '../base/errors.ts';
+import type { Falsy } from '../base/wait.ts';
+import type { FileRoot } from '../guards/file-root.ts';
+import type { OwnedTabs } from '../ownership/owned-tabs.ts';
+import type { Tab } from '../ownership/tab.ts';
+import type { Input } from '../page/input.ts';
+import type { Page } from '../page/page.ts';
+import type { PageElement } from '../page/reading/reader.ts';
+import type { Step } from './step.ts';
+
+/** What a step gives back, beside its line in the reply. */
+export interface Done {
+  /** "clicked button "Save"" */
+  summary: string;
+  rows?: { columns: string[]; rows: Record<string, string>[]; total?: number };
+  value?: unknown;
+  path?: string;
+  /** Of the page that a navigation arrived at. */
+  httpStatus?: number;
+  images?: string[];
+  /** The tab in which the batch goes on. */
+  tab?: Tab;
+}
+
+export interface Action {
+  /** How long the step may take unless it says otherwise. */
+  timeoutMs: number;
+  /** Nothing is left to check once its input is sent, so a dialog that this opens does not make it fail. */
+  endsWithInput?: boolean;
+  run(step: Step, context: StepContext): Promise<Done>;
+}
+
+/** One step's hold on its tab. Once the step has been given up, nothing more gets through it. */
+export class StepContext {
+  /** Input has been sent, so the step may have had its effect whatever happens next. */
+  hasActed = false;
+  readonly #found: PageElement[] = [];
+  #end: number;
+
+  constructor(
+    readonly tab: Tab,
+    readonly tabs: OwnedTabs,
+    readonly files: FileRoot,
+    readonly timeoutMs: number,
+    readonly signal: AbortSignal,
+    /** A tab on a barred page can be left, and nothing else. */
+    private readonly mayLeave: boolean,
+  ) {
+    this.#end = performance.now() + timeoutMs;
+  }
+
+  get page(): Page {
+    this.signal.throwIfAborted();
+    return this.tab.page;
+  }
+
+  get timeLeft(): number {
+    return Math.max(0, this.#end - performance.now());
+  }
+
+  /** Runs a part of a long step, such as finding its link, in a shorter time. */
+  async hurry<T>(timeoutMs: number, part: () => Promise<T>): Promise<T> {
+    const end = this.#end;
+    this.#end = Math.min(end, performance.now() + timeoutMs);
+    return part().finally(() => {
+      this.#end = end;
+    });
+  }
+
+  /** For whatever changes the page. */
+  act(): Page {
+    const { page } = this;
+    if (!this.mayLeave) this.tab.checkSite();
+    this.hasActed = true;
+    this.tab.actedAt = performance.now();
+    return page;
+  }
+
+  get input(): Input {
+    return this.act().input;
+  }
+
+  until<T>(check: () => T | Falsy | Promise<T | Falsy>, timeoutMs = this.timeLeft): Promise<T | undefined> {
+    return this.page.until(check, timeoutMs, this.signal);
+  }
+
+  /** One look, without waiting. */
+  async look(target: string): Promise<PageElement | undefined> {
+    return this.keep(await this.tab.reader.find(target));
+  }
+
+  /** Waits until the target exists, visible or not. */
+  async find(target = ''): Promise<PageElement> {
+    const element = await this.until(() => this.look(target));
+    if (!element) throw await this.tab.reader.notFound(target);
+    return element;
+  }
+
+  /** Lets go of the element when the step ends. */
+  keep<T extends PageElement | undefined>(element: T): T {
+    if (element) this.#found.push(element);
+    return element;
+  }
+
+  release(): void {
+    for (const { handle } of this.#found.splice(0)) handle.release();
+  }
+}
+
+export function actionFailed(message: string): CometError {
+  return new CometError('ACTION_FAILED', message);
+}
+
+export function quoted(text: string): string {
+  return JSON.stringify(text);
+}

@@ -1,0 +1,107 @@
+import { CometError, hasCode, ignore } from '../base/errors.ts';
+import { LONGEST_WAIT_MS, unlessAborted } from '../base/wait.ts';
+import type { FileRoot } from '../guards/file-root.ts';
+import type { OwnedTabs } from '../ownership/owned-tabs.ts';
+import { dialogIsOpen, type Tab } from '../ownership/tab.ts';
+import { ACTIONS } from './actions/index.ts';
+import { type Done, StepContext } from './context.ts';
+import type { ActionName, Step } from './step.ts';
+
+/** After its own time is up, a step gets this long to say why. Only a page that does not answer needs it. */
+const GRACE_MS = 4000;
+const LEAVING: ActionName[] = ['navigate', 'back', 'forward', 'dialog', 'tab'];
+
+/** One step under way. A dialog can hold it up, and it goes on once that is answered. */
+export class RunningStep {
+  readonly #givingUp = new AbortController();
+  readonly #context: StepContext;
+  readonly #work: Promise<Done>;
+
+  constructor(
+    readonly step: Step,
+    private readonly tab: Tab,
+    { tabs, files }: { tabs: OwnedTabs; files: FileRoot },
+    private readonly stopped: AbortSignal,
+  ) {
+    const action = ACTIONS[step.action];
+    this.#context = new StepContext(
+      tab,
+      tabs,
+      files,
+      step.timeout ?? action.timeoutMs,
+      this.#givingUp.signal,
+      LEAVING.includes(step.action),
+    );
+    this.#work = this.#run().finally(() => this.#context.release());
+    this.#work.catch(ignore);
+  }
+
+  get hasActed(): boolean {
+    return this.#context.hasActed;
+  }
+
+  /** A click can close its own tab, and a `tab` step leads on from there. */
+  get #outlivesTab(): boolean {
+    return (
+      this.step.action === 'tab' || (this.step.action === 'click' && hasCode(this.tab.closed.reason, 'TAB_CLOSED'))
+    );
+  }
+
+  /** The step's result, or `dialog` if one holds it up. */
+  async outcome(): Promise<Done | 'dialog'> {
+    const { changes, closed } = this.tab;
+    const over = new AbortController();
+    const isHeldUp = (): boolean => this.step.action !== 'dialog' && this.tab.dialog !== undefined;
+    const watch = async (): Promise<'dialog'> => {
+      // Typing takes as long as the text is; every key that gets through shows that the page is alive.
+      for (let actedAt = Number.NaN; actedAt !== this.tab.actedAt; ) {
+        actedAt = this.tab.actedAt;
+        const patience = Math.min(this.#context.timeLeft + GRACE_MS, LONGEST_WAIT_MS);
+        if (
+          await changes.until(
+            () => isHeldUp() || (this.#outlivesTab ? false : closed.throwIfAborted()),
+            patience,
+            over.signal,
+          )
+        )
+          return 'dialog';
+      }
+      throw this.tab.unresponsive();
+    };
+    try {
+      return await unlessAborted(Promise.race([this.#work, watch()]), this.stopped);
+    } catch (error) {
+      this.giveUp();
+      throw error;
+    } finally {
+      over.abort();
+    }
+  }
+
+  /** What is left of a step that a dialog holds up, when no step follows to answer it. */
+  leaveAtDialog(): Done {
+    const { action } = this.step;
+    const isLeaving =
+      this.tab.dialog?.type === 'beforeunload' && ['navigate', 'reload', 'back', 'forward'].includes(action);
+    this.giveUp();
+    if (this.hasActed && ACTIONS[action].endsWithInput)
+      return { summary: `${this.step.target ?? ''} opened a dialog`.trim() };
+    throw isLeaving
+      ? new CometError('DIALOG_OPEN', 'The page asks whether to leave it. Answer with a dialog step.')
+      : dialogIsOpen();
+  }
+
+  giveUp(): void {
+    this.#givingUp.abort(new CometError('CANCELLED', 'The step was given up.'));
+  }
+
+  async #run(): Promise<Done> {
+    const { action } = this.step;
+    if (this.tab.dialog && action !== 'dialog' && action !== 'tab') throw dialogIsOpen();
+    if (!LEAVING.includes(action)) this.tab.checkSite();
+    const done = await ACTIONS[action].run(this.step, this.#context);
+    // The page may have gone to a barred site while it was being read.
+    if (!LEAVING.includes(action) && this.tab.isOpen) this.tab.checkSite();
+    return done;
+  }
+}

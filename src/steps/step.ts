@@ -1,0 +1,169 @@
+import { z } from 'zod';
+import { CometError, messageOf } from '../base/errors.ts';
+import { describeIssues, loosely } from '../base/loosely.ts';
+import { toUrl } from '../guards/policy.ts';
+import { parseChord } from '../page/keys.ts';
+import { checkTarget } from '../page/reading/target.ts';
+
+export const MOST_STEPS = 200;
+const LONGEST_VALUE = 1_000_000;
+
+/** Each action's fields. `!` marks a required one; of those marked `|`, at least one is. */
+const FIELDS = {
+  navigate: '!url',
+  back: '',
+  forward: '',
+  reload: '',
+  click: '!target value',
+  hover: '!target',
+  check: '!target',
+  uncheck: '!target',
+  scroll: 'target value',
+  fill: '!target !value',
+  type: 'target !value',
+  select: '!target !value',
+  press: 'target !value',
+  drag: '!target !to',
+  upload: 'target !path',
+  download: '|target |url path overwrite',
+  dialog: '!value text',
+  wait: 'target text url value gone',
+  expect: '|target |text |url value gone',
+  extract: 'target as',
+  evaluate: '!value target as',
+  screenshot: 'target path value overwrite',
+  pdf: 'path overwrite',
+  tab: '!value',
+} as const;
+
+export type ActionName = keyof typeof FIELDS;
+export const ACTION_NAMES = Object.keys(FIELDS) as [ActionName, ...ActionName[]];
+
+/** The words that `value` can be, where it is not free text. */
+const WORDS: Partial<Record<ActionName, [RegExp, string]>> = {
+  click: [/^(left|right|middle|double)$/, 'left, right, middle or double'],
+  scroll: [/^(up|down|left|right|top|bottom|-?\d+)$/, 'up, down, left, right, top, bottom or a number of pixels'],
+  dialog: [/^(accept|dismiss)$/, 'accept or dismiss'],
+  screenshot: [/^(full|viewport)$/, 'full or viewport'],
+};
+
+/** What people and models also call a field. */
+const OTHER_NAMES = {
+  selector: 'target',
+  ref: 'target',
+  key: 'value',
+  expression: 'value',
+  script: 'value',
+  direction: 'value',
+  text: 'value',
+  files: 'path',
+};
+
+const scalar = z.union([z.string().max(LONGEST_VALUE), z.number(), z.boolean()]);
+const oneOrMore = z.union([z.string(), scalar, z.array(scalar)]);
+
+/** A step as it is written, and as MCP clients are told of it. */
+export const writtenStep = z.looseObject({
+  action: z.enum(ACTION_NAMES),
+  target: z.string().optional(),
+  value: oneOrMore.optional(),
+  url: z.string().optional(),
+  text: z.string().optional(),
+  to: z.string().optional(),
+  path: oneOrMore.optional(),
+  as: z.string().optional(),
+  gone: z.boolean().optional(),
+  overwrite: z.boolean().optional(),
+  timeout: z.number().min(0).optional(),
+});
+
+export const STEP_FIELDS: string[] = Object.keys(writtenStep.shape).filter((name) => name !== 'action');
+
+export interface Step {
+  action: ActionName;
+  target?: string;
+  value?: string;
+  /** `value` and `path` as lists, for the actions that take several. */
+  values: string[];
+  paths: string[];
+  url?: string;
+  text?: string;
+  to?: string;
+  as?: string;
+  gone?: boolean;
+  overwrite?: boolean;
+  timeout?: number;
+}
+
+/** Checks every step, so that a mistake in the last one is found before the first has run. */
+export function parseSteps(written: unknown[]): Step[] {
+  if (written.length === 0 || written.length > MOST_STEPS) {
+    throw new CometError('INVALID_INPUT', `Give 1 to ${MOST_STEPS} steps, not ${written.length}.`);
+  }
+  return written.map((step, index) => {
+    try {
+      return parseStep(step);
+    } catch (error) {
+      const code = error instanceof CometError ? error.code : 'INVALID_INPUT';
+      throw new CometError(code, `Step ${index + 1}: ${messageOf(error).replace(/\.$/, '')}. No step has run.`);
+    }
+  });
+}
+
+function parseStep(written: unknown): Step {
+  const fields = loosely(writtenStep, written) as Record<string, unknown>;
+  const { data: named, error: unnamed } = writtenStep.pick({ action: true }).safeParse(fields);
+  if (!named) throw new Error(describeIssues(unnamed));
+  const specs = `${FIELDS[named.action]} timeout`.trim().split(' ');
+  const allowed = specs.map((spec) => spec.replace(/^[!|]/, ''));
+  for (const [other, name] of Object.entries(OTHER_NAMES)) {
+    if (!(other in fields) || allowed.includes(other) || name in fields) continue;
+    fields[name] = fields[other];
+    delete fields[other];
+  }
+
+  const { data, error } = writtenStep.safeParse(fields);
+  if (!data) throw new Error(describeIssues(error));
+  const extra = Object.keys(data).find(
+    (name) => name !== 'action' && !allowed.includes(name) && data[name] !== '' && data[name] !== false,
+  );
+  if (extra) throw new Error(`${data.action} has no field "${extra}". Its fields are ${allowed.join(', ')}`);
+  const marked = (mark: string): string[] => specs.filter((spec) => spec.startsWith(mark)).map((spec) => spec.slice(1));
+  const missing = marked('!').find((name) => data[name] === undefined);
+  if (missing) throw new Error(`${data.action} needs ${missing}`);
+  if (marked('|').length > 0 && marked('|').every((name) => data[name] === undefined)) {
+    throw new Error(`${data.action} needs ${marked('|').join(' or ')}`);
+  }
+
+  const { value, path, ...rest } = data;
+  const values = [value ?? []].flat().map(String);
+  const takesEmpty = ['fill', 'select', 'expect', 'wait'].includes(data.action);
+  const step = {
+    ...rest,
+    values,
+    value: values[0] || (takesEmpty ? values[0] : undefined),
+    paths: [path || []].flat().map(String),
+  };
+  return checked(step, marked('!').includes('value'));
+}
+
+function checked(step: Step, needsValue: boolean): Step {
+  const { action, value, values, paths } = step;
+  if (needsValue && value === undefined && action !== 'select')
+    throw new Error(`${action} needs a value that is not empty`);
+  if (values.length > 1 && action !== 'select') throw new Error(`${action} takes one value`);
+  if (paths.length > 1 && action !== 'upload') throw new Error(`${action} takes one path`);
+  if (paths.length === 0 && action === 'upload') throw new Error('upload needs path');
+  for (const target of [step.target, step.to]) if (target !== undefined) checkTarget(target);
+  if (action === 'press') parseChord(value ?? '');
+  if ((action === 'wait' || action === 'expect') && value !== undefined && !step.target) {
+    throw new Error(`${action} compares value with a target's. Give a target, or wait for text or a url`);
+  }
+  if (step.gone && !step.target && !step.text && !step.url) throw new Error('gone needs a target, text or url');
+
+  const [pattern, words] = WORDS[action] ?? [];
+  const word = pattern && value?.trim().toLowerCase();
+  if (word !== undefined && !pattern?.test(word)) throw new Error(`The value of ${action} is ${words}`);
+  const isAddress = step.url !== undefined && (action === 'navigate' || action === 'download');
+  return { ...step, value: word ?? value, url: isAddress ? toUrl(step.url ?? '') : step.url };
+}

@@ -1,0 +1,26 @@
+import { maskByName } from '../guards/secrets.ts';
+import type { Unrest } from '../page/idle.ts';
+import type { Request } from '../page/request.ts';
+
+const NAMED_REQUESTS = 8;
+
+export function describeUnrest({ requests, isNavigating, changing }: Unrest): string {
+  const lines = [
+    isNavigating && 'The document is still loading',
+    requests.length > 0 && `In flight: ${describeRequests(requests)}`,
+    changing && `Still changing: ${changing}`,
+  ];
+  return lines.filter(Boolean).join('\n') || 'It has not been quiet for long enough';
+}
+
+export function describeRequests(requests: Request[]): string {
+  const named = requests
+    .slice(0, NAMED_REQUESTS)
+    .map(
+      ({ method, url, startedAt }) =>
+        `${method} ${maskByName(url)} (${((performance.now() - startedAt) / 1000).toFixed(1)} s)`,
+    );
+  return [...named, ...(requests.length > NAMED_REQUESTS ? [`${requests.length - NAMED_REQUESTS} more`] : [])].join(
+    ', ',
+  );
+}

@@ -1,0 +1,100 @@
+import assert from 'node:assert/strict';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, afterEach, before, beforeEach } from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
+import { pollUntil } from '../../src/base/wait.ts';
+import { type Agent, type Bridge, newBridge } from './bridge.ts';
+import { startChromium } from './chromium.ts';
+import { startPages } from './pages.ts';
+import { connectAsUser } from './user.ts';
+
+/** For a file of tests: the user's browser with their own page in front, and one daemon. Each test gets a new agent. */
+export function setUpBrowsing() {
+  const rig = {} as {
+    browser: Awaited<ReturnType<typeof startChromium>>;
+    user: Awaited<ReturnType<typeof connectAsUser>>;
+    pages: Awaited<ReturnType<typeof startPages>>;
+    bridge: Bridge;
+    client: Agent;
+    /** The name of this test's agent. */
+    name: string;
+    usersTab: string;
+    usersUrl: string;
+  };
+  let count = 0;
+
+  before(async () => {
+    rig.pages = await startPages();
+    const draft = rig.pages.serve('<title>My secret draft</title><textarea autofocus></textarea>', '/private-draft');
+    rig.usersUrl = rig.pages.otherSite(draft, 'mail.localhost');
+    rig.browser = await startChromium({ urls: [rig.usersUrl] });
+    rig.user = await connectAsUser(rig.browser.wsUrl);
+    rig.usersTab = await rig.user.findTab((url) => url === rig.usersUrl);
+    rig.bridge = newBridge({ env: { COMET_CDP_URL: rig.browser.httpUrl, COMET_PERPLEXITY_URL: 'http://127.0.0.1:9' } });
+    rig.client = await rig.bridge.mcp();
+  });
+  beforeEach(() => {
+    rig.name = `agent-${++count}`;
+  });
+  afterEach(async () => {
+    const opened = (await rig.user.tabs()).filter(({ targetId }) => targetId !== rig.usersTab);
+    await Promise.all(opened.map(({ targetId }) => rig.user.close(targetId).catch(() => {})));
+    rig.bridge.configure();
+    for (const path of readdirSync(rig.bridge.cwd)) rmSync(join(rig.bridge.cwd, path), { recursive: true });
+  });
+  after(async () => {
+    rig.user.leave();
+    await rig.bridge.close();
+    rig.pages.close();
+    await rig.browser.close();
+  });
+
+  const call = (tool: string, args = {}) => rig.client.call(tool, { agentId: rig.name, ...args });
+  const cli = (args: string[], options = {}) => rig.bridge.cli(['--agent', rig.name, ...args], options);
+  const tryAct = (...steps: object[]) => call('comet_act', { steps });
+  const act = async (...steps: object[]) => succeeded(await tryAct(...steps));
+  const read = async (args = {}) => succeeded(await call('comet_read_page', args));
+
+  /** Opens a URL, or a page with this content. */
+  async function open(content: string, args = {}) {
+    const url = /^https?:/.test(content) ? content : rig.pages.serve(content);
+    const text = succeeded(await call('comet_navigate', { url, ...args }));
+    return { url, text, tabId: tabIdIn(text), run: (code: string) => rig.user.evaluate(tabIdIn(text), code) };
+  }
+  return { rig, call, cli, act, tryAct, read, open };
+}
+
+export function succeeded(reply): string {
+  assert.equal(reply.isError, false, reply.text);
+  return reply.text;
+}
+
+export function failed(reply, code: string, pattern = /./): string {
+  assert.ok(reply.isError && reply.text.startsWith('Error: '), reply.text);
+  assert.match(reply.text, new RegExp(`^Code: ${code}$`, 'm'));
+  assert.match(reply.text, pattern);
+  return reply.text;
+}
+
+export function tabIdIn(text: string): string {
+  return /tab ([0-9A-F]{32})/i.exec(text)?.[1] ?? assert.fail(`No tab in: ${text}`);
+}
+
+export async function becomes(look: () => unknown, wanted: unknown) {
+  let seen;
+  await pollUntil(async () => {
+    seen = await look();
+    return isDeepStrictEqual(seen, wanted);
+  }, 15_000);
+  assert.deepEqual(seen, wanted);
+}
+
+export const click = (target: string, more = {}) => ({ action: 'click', target, ...more });
+export const fill = (target: string, value: string, more = {}) => ({ action: 'fill', target, value, ...more });
+export const select = (target: string, value: string | string[], more = {}) => ({
+  action: 'select',
+  target,
+  value,
+  ...more,
+});
