@@ -11,6 +11,8 @@ import type { Store } from './store/store.ts';
 /** Ends the runs whose deadline has passed, and those that have been silent for too long. */
 export class Clock {
   readonly #timers = new Map<string, NodeJS.Timeout>();
+  /** The limits by which every timer is set. */
+  #plannedBy: string | undefined;
 
   constructor(
     private readonly store: Store,
@@ -21,8 +23,11 @@ export class Clock {
     feed.on((event) => 'run' in event && this.#plan(event.run));
   }
 
-  /** After a start, and now and then for the sake of changed settings. */
+  /** Sets the timers anew after a start, a change of the limits, or a failure. */
   checkAll(): void {
+    const limits = `${this.settings().silenceMinutes} ${this.settings().actionsMinutes}`;
+    if (limits === this.#plannedBy) return;
+    this.#plannedBy = limits;
     for (const { runId } of this.store.runs.open()) this.#check(runId);
   }
 
@@ -49,6 +54,7 @@ export class Clock {
       else if (this.#silentAt(run) > Date.now()) this.#plan(run);
       else this.#endIfIdle(run);
     } catch (error) {
+      this.#plannedBy = undefined;
       log(`Run ${runId} could not be ended on time: ${messageOf(error)}`);
     }
   }

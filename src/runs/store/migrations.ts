@@ -8,6 +8,7 @@ export const MIGRATIONS: string[] = [
     received_seq INTEGER,          -- set where another bridge carries it out
     run_id TEXT AS (json ->> 'runId') STORED UNIQUE,
     status TEXT AS (json ->> 'status') STORED,
+    kind TEXT AS (json ->> 'kind'),
     owner TEXT AS (json ->> 'owner'),
     caller TEXT AS (coalesce(json ->> 'delegatedBy', json ->> 'owner')),
     parent TEXT AS (json ->> 'parentRunId'),
@@ -15,8 +16,8 @@ export const MIGRATIONS: string[] = [
     ended_at TEXT AS (json ->> 'endedAt')
   );
   CREATE INDEX runs_by_status ON runs (status);
-  CREATE INDEX runs_by_caller ON runs (caller);
-  CREATE INDEX runs_by_parent ON runs (parent, status) WHERE parent IS NOT NULL;
+  CREATE INDEX work_by_caller ON runs (caller) WHERE kind NOT IN ('manual', 'actions');
+  CREATE INDEX runs_by_parent ON runs (parent) WHERE parent IS NOT NULL;
   CREATE INDEX runs_by_request ON runs (caller, request_id) WHERE request_id IS NOT NULL;
   CREATE INDEX runs_by_end ON runs (ended_at) WHERE ended_at IS NOT NULL;
 

@@ -1,5 +1,5 @@
 import type { Status } from '../lifecycle.ts';
-import type { Run } from '../run.ts';
+import type { Actor, Run } from '../run.ts';
 import type { Database } from './database.ts';
 
 /** What the store knows of a run, besides its fields. */
@@ -28,7 +28,7 @@ export interface Filter {
 const OPEN = "status IN ('pending', 'running')";
 const CONDITIONS: Record<keyof Filter, string> = {
   status: 'status = ?',
-  kind: "json ->> 'kind' = ?",
+  kind: 'kind = ?',
   route: "json ->> 'route' = ?",
   agent: '? IN (owner, caller)',
   taskThreadId: 'id IN (SELECT run FROM thread_runs WHERE thread = ?)',
@@ -108,15 +108,22 @@ export class RunTable {
     return this.#runs(`${OPEN} AND received_seq IS NULL ORDER BY id DESC`);
   }
 
-  /** The running ones of this bridge that are this owner's, or that this client began under no agent's name. */
-  runningFor(owner: string, client: string | null): Run[] {
-    const isTheirs = "(owner = ? OR (json ->> 'client' = ? AND json ->> 'agentId' IS NULL))";
-    return this.#runs(`status = 'running' AND received_seq IS NULL AND ${isTheirs} ORDER BY id DESC`, owner, client);
+  /** The caller's latest running run of a kind. One that names nobody also has those of its client that name no agent. */
+  runningFor({ owner, agentId, taskThreadId, client }: Actor, kind: string): Run | undefined {
+    return this.#runs(
+      `status = 'running' AND received_seq IS NULL AND kind = ?1
+        AND (owner = ?2 OR (json ->> 'client' = ?3 AND json ->> 'agentId' IS NULL))
+        AND (?4 IS NULL OR json ->> 'taskThreadId' = ?4) ORDER BY id DESC LIMIT 1`,
+      kind,
+      owner,
+      agentId || taskThreadId || kind !== 'manual' ? null : client,
+      taskThreadId ?? null,
+    )[0];
   }
 
   /** The latest work that the daemon did for a caller. */
   latestWork(caller: string): Run | undefined {
-    const isWork = "json ->> 'kind' NOT IN ('manual', 'actions') AND received_seq IS NULL";
+    const isWork = "kind NOT IN ('manual', 'actions') AND received_seq IS NULL";
     return this.#runs(`caller = ? AND ${isWork} ORDER BY id DESC LIMIT 1`, caller)[0];
   }
 
@@ -130,8 +137,12 @@ export class RunTable {
 
   /** Oldest first. */
   openDescendants(runId: string): Run[] {
-    const sql = `${FAMILY} SELECT json FROM runs
-      WHERE id IN (SELECT id FROM family WHERE ${OPEN} AND run_id <> ?1) ORDER BY id`;
+    if (!this.hasChildren(runId)) return [];
+    // From the open runs upwards, since they are few and a family can be large.
+    const sql = `WITH RECURSIVE line (id, ancestor) AS (
+        SELECT id, parent FROM runs INDEXED BY runs_by_status WHERE ${OPEN}
+        UNION SELECT line.id, parent FROM line JOIN runs ON run_id = ancestor)
+      SELECT json FROM runs WHERE id IN (SELECT id FROM line WHERE ancestor = ?1) AND run_id <> ?1 ORDER BY id`;
     return this.db.documents(sql, runId);
   }
 
