@@ -7,7 +7,7 @@ import { resolvePath } from '../base/path.ts';
 import { saveAs, saveUnderFreeName } from './save.ts';
 
 /** What in COMET_HOME holds logins, code and records. The files at its top hold the secret and the settings. */
-const PRIVATE_FOLDERS = ['profile', 'profiles', 'extension', 'runs'];
+const PRIVATE_FOLDERS = ['profile', 'profiles', 'extension', 'runs', 'run-screenshots'];
 const DEFAULT_FOLDER = 'downloads/';
 
 /** Where a caller wants a file. Without a path, or with a folder's, it keeps its own name. */

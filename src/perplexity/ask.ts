@@ -42,7 +42,7 @@ const STOPPED = new CometError('STOPPED', 'The task was stopped before it finish
 
 /** One prompt, from typing it to its end. It goes on whether or not anyone waits for it. */
 export class Ask {
-  readonly id: string = `ask-${randomBytes(4).toString('hex')}`;
+  readonly id: string = `ask-${randomBytes(6).toString('hex')}`;
   readonly changes = new Changes();
   readonly #stopping = new AbortController();
   readonly #notes: string[] = [];

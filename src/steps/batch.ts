@@ -36,6 +36,8 @@ export interface BatchRequest {
   files: FileRoot;
   /** How many characters the account of the page's changes may take. */
   changesBudget: number;
+  /** Called before each step, which is not taken if this throws. Gives the function that gets the step's result. */
+  onStep?(step: Step, tab: Tab): (result: StepResult) => void;
 }
 
 /** How long what an input sets off is waited for. The next step must find it done; a reply only reports it. */
@@ -45,10 +47,11 @@ const STOPPED = new CometError('STOPPED', 'The batch was stopped.');
 
 /** Steps that run one after another in a tab, until the first failure. It goes on whether or not anyone waits. */
 export class Batch {
-  readonly id: string = `act-${randomBytes(4).toString('hex')}`;
+  readonly id: string = `act-${randomBytes(6).toString('hex')}`;
   readonly changes = new Changes();
   readonly #stopping = new AbortController();
   readonly #results: StepResult[] = [];
+  readonly #onResult: (((result: StepResult) => void) | undefined)[] = [];
   #running: RunningStep | undefined;
   #ended: Pick<BatchReport, 'status' | 'error' | keyof Effects> | undefined;
 
@@ -147,12 +150,15 @@ export class Batch {
   }
 
   #start(index: number, tab: Tab): RunningStep {
-    return new RunningStep(this.request.steps[index] as Step, tab, this.request, this.#stopping.signal);
+    const step = this.request.steps[index] as Step;
+    this.#onResult[index] = this.request.onStep?.(step, tab);
+    return new RunningStep(step, tab, this.request, this.#stopping.signal);
   }
 
   #record({ tab: _tab, ...done }: Done): void {
     const { action, as } = this.request.steps[this.#results.length] as Step;
-    this.#results.push({ action, as, ...done });
+    const result = { action, as, ...done };
+    this.#onResult[this.#results.push(result) - 1]?.(result);
     this.changes.notify();
   }
 
