@@ -1,4 +1,5 @@
 import { pollUntil } from '../../src/base/wait.ts';
+import { EXTENSION_PAGE } from '../../src/browser/extension/files.ts';
 import { Connection } from '../../src/cdp/connection.ts';
 
 /** The person at the browser, played over a connection of their own. */
@@ -54,5 +55,25 @@ export async function connectAsUser(wsUrl: string) {
     await pollUntil(async () => !(await tabs()).some((tab) => tab.targetId === targetId), 15_000);
   }
 
-  return { connection, tabs, front, findTab, open, evaluate, close, leave: () => connection.close() };
+  /** Runs code on a tab's number, in the page of the bridge's extension: the one way to the tab strip. */
+  async function inStrip(targetId: string, code: string) {
+    const extension = await pollUntil(async () => {
+      const { targetInfos } = await browser.send('Target.getTargets');
+      return targetInfos.find(({ url }) => url === EXTENSION_PAGE);
+    }, 15_000);
+    const tabId = `(await chrome.debugger.getTargets()).find(({ id }) => id === '${targetId}').tabId`;
+    return evaluate(extension?.targetId ?? '', `(async () => { const tabId = ${tabId}; ${code} })()`);
+  }
+
+  /** Drags a tab into a group, or makes a new one of it. */
+  const group = (targetId: string, { groupId = undefined as number | undefined, title = '' }): Promise<number> =>
+    inStrip(
+      targetId,
+      `const id = await chrome.tabs.group({ tabIds: tabId, groupId: ${groupId} });
+      if (${title !== ''}) await chrome.tabGroups.update(id, { title: ${JSON.stringify(title)} });
+      return id;`,
+    );
+  const ungroup = (targetId: string) => inStrip(targetId, 'await chrome.tabs.ungroup(tabId)');
+
+  return { connection, tabs, front, findTab, open, evaluate, close, group, ungroup, leave: () => connection.close() };
 }
