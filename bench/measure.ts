@@ -6,7 +6,7 @@ export type Suite = (rig: Rig) => Promise<Row[]>;
 export interface Row {
   name: string;
   samples: number[];
-  unit: 'ms' | '×';
+  unit: 'ms' | '×' | 'chars' | 'bytes' | 'calls';
   /** The most that the median may be. */
   goal?: number;
 }
@@ -15,9 +15,9 @@ const WARM_UPS = 3;
 const SAMPLES = 30;
 
 /** Runs `once` again and again, one run at a time, and drops the first few. */
-export async function sample<T>(once: (round: number) => Promise<T>): Promise<T[]> {
+export async function sample<T>(once: (round: number) => Promise<T>, samples = SAMPLES): Promise<T[]> {
   const results: T[] = [];
-  for (let round = 0; round < WARM_UPS + SAMPLES; round++) results.push(await once(round));
+  for (let round = 0; round < WARM_UPS + samples; round++) results.push(await once(round));
   return results.slice(WARM_UPS);
 }
 

@@ -1,6 +1,7 @@
 import type { Row } from './measure.ts';
 
 const HEADINGS = ['Measure', 'Median', '10% to 90%', 'Worst', 'Goal'];
+const DECIMALS: Partial<Record<Row['unit'], number>> = { ms: 1, '×': 2 };
 
 /** Markdown that also reads well in a terminal. */
 export function table(rows: Row[]): string {
@@ -19,7 +20,7 @@ export function missesGoal({ samples, goal = Number.POSITIVE_INFINITY }: Row): b
 
 function cells(row: Row): string[] {
   const { name, samples, unit, goal } = row;
-  const at = (share: number): string => quantile(samples, share).toFixed(unit === 'ms' ? 1 : 2);
+  const at = (share: number): string => quantile(samples, share).toFixed(DECIMALS[unit] ?? 0);
   const verdict = goal === undefined ? '' : `${goal} ${unit}: ${missesGoal(row) ? 'MISSED' : 'met'}`;
   return [name, `${at(0.5)} ${unit}`, `${at(0.1)} to ${at(0.9)}`, at(1), verdict];
 }

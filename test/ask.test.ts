@@ -181,8 +181,9 @@ test('a second ask in a working chat is refused, and newChat runs beside it', as
 
 test('a repeated requestId sends nothing twice', async () => {
   const [one, two] = await Promise.all([ask('Once', { requestId: 'r1' }), ask('Once', { requestId: 'r1' })]);
-  assert.equal(one.text, two.text);
-  assert.equal((await ask('Once', { requestId: 'r1' })).text, one.text);
+  const repeated = `${one.text}\n\nNote: This is the result of the earlier call with that requestId. Nothing was sent again.`;
+  assert.equal(two.text, repeated);
+  assert.equal((await ask('Once', { requestId: 'r1' })).text, repeated);
   assert.equal(rig.site.asks.length, 1);
 });
 

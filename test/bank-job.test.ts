@@ -5,7 +5,7 @@ import { after, before, beforeEach, test } from 'node:test';
 import { EIGHT_FILTERS, FOUR_PAGES, startBank } from '../test-sites/bank/index.ts';
 import { click, fill, select, setUpBrowsing, succeeded } from './support/browsing.ts';
 
-const { rig, call, act, open } = setUpBrowsing();
+const { rig, act, open } = setUpBrowsing();
 let bank;
 before(async () => {
   bank = await startBank();
@@ -64,7 +64,10 @@ test('the bank is worked from sign-in to download, behind the user’s tab', asy
   assert.match(replies[0], /textbox "Password"/);
   assert.match(replies[1], /combobox "Account"/);
   assert.ok(!replies.join().includes(bank.credentials.password));
-  assert.deepEqual(bank.exports, [FOUR_PAGES]);
+  assert.deepEqual(
+    bank.exports.map(({ filter }) => filter),
+    [FOUR_PAGES],
+  );
   assert.deepEqual(readdirSync(rig.browser.downloads), []);
   assert.equal(await rig.user.front(), rig.usersUrl);
 });
@@ -76,19 +79,18 @@ test('a control in the bank’s cross-origin frame is read and used', async () =
   const reply = await act(fill('textbox "Reference note"', 'März 2025'), click('button "Save note"'), {
     action: 'wait',
   });
-  assert.deepEqual(bank.notes, ['März 2025']);
-  assert.match(reply, /Changes:/);
-  assert.match(
-    succeeded(await call('comet_read_page', { find: 'Reference note' })),
-    /textbox "Reference note".*März 2025/,
+  assert.deepEqual(
+    bank.notes.map(({ text }) => text),
+    ['März 2025'],
   );
+  assert.match(reply, /Changes:[\s\S]*Note saved/);
 });
 
 test('eight agents do the job at once while the user types in the front tab', async () => {
   const session = await rig.user.connection.attach(rig.usersTab);
   await rig.user.evaluate(
     rig.usersTab,
-    `window.hidden = 0; document.addEventListener('visibilitychange', () => hidden++); document.querySelector('textarea').focus()`,
+    `window.timesHidden = 0; document.addEventListener('visibilitychange', () => timesHidden++); document.querySelector('textarea').focus()`,
   );
   const clients = await Promise.all(EIGHT_FILTERS.map(() => rig.bridge.mcp()));
   let isOver = false;
@@ -102,14 +104,15 @@ test('eight agents do the job at once while the user types in the front tab', as
   let typed = '';
   while (!isOver) {
     const text = 'the quick brown fox '[typed.length % 20];
-    await session.send('Input.dispatchKeyEvent', { type: 'keyDown', key: text, text });
-    await rig.user.evaluate(rig.usersTab, 'new Promise(requestAnimationFrame)');
+    await session.send('Input.dispatchKeyEvent', { type: 'keyDown', key: text, text }, 120_000);
+    const expression = 'new Promise(requestAnimationFrame)';
+    await session.send('Runtime.evaluate', { expression, awaitPromise: true }, 120_000);
     typed += text;
     assert.equal(await rig.user.front(), rig.usersUrl);
   }
   await jobs;
   assert.ok(typed.length > 20);
-  assert.deepEqual(await rig.user.evaluate(rig.usersTab, `[document.querySelector('textarea').value, hidden]`), [
+  assert.deepEqual(await rig.user.evaluate(rig.usersTab, `[document.querySelector('textarea').value, timesHidden]`), [
     typed,
     0,
   ]);

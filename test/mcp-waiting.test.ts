@@ -9,9 +9,14 @@ import { Tasks } from '../src/tools/tasks.ts';
 /** On a mocked clock: the second at which a real client gets its reply to a 240 s wait for an endless task. */
 async function secondsUntilReply(t, callOptions) {
   t.mock.timers.enable({ apis: ['setTimeout', 'setInterval'] });
-  const endless = { isWorking: true, changes: new Changes(), report: () => ({ status: 'working', steps: [] }) };
+  const endless = {
+    isWorking: true,
+    changes: new Changes(),
+    progress: () => ({ steps: [] }),
+    report: () => ({ status: 'working' }),
+  };
   const server = createMcpServer(async (_tool, _args, _client, delivery) => {
-    const { status } = await new Tasks({ asks: [] }).wait(endless, 240_000, delivery);
+    const { status } = await new Tasks().wait(endless, 240_000, delivery);
     return { text: status, warnings: [] };
   });
   const client = new Client({ name: 'agent', version: '1.0.0' });

@@ -3,7 +3,7 @@ import { within } from '../base/wait.ts';
 import type { TargetInfo } from '../browser/browser.ts';
 import type { Policy } from '../guards/policy.ts';
 import { maskByName } from '../guards/secrets.ts';
-import { withoutMark } from '../page/title-mark.ts';
+import { withoutMark } from '../page/title-text.ts';
 import { ChatTabs } from './chat-tabs.ts';
 import { notYours, THE_USER } from './identity.ts';
 import type { TabRecord } from './ledger.ts';

@@ -6,7 +6,7 @@ import type { Secrets } from '../guards/secrets.ts';
 import { ACT } from '../page/acting/act.ts';
 import type { Page } from '../page/page.ts';
 import { Reader, type ReadOptions, type RefCounter } from '../page/reading/reader.ts';
-import { withoutMark } from '../page/title-mark.ts';
+import { withoutMark } from '../page/title-text.ts';
 import type { TabRecord } from './ledger.ts';
 import { SiteGuard } from './site-guard.ts';
 import { TabDownloads } from './tab-downloads.ts';

@@ -12,8 +12,9 @@ const NEVER_NEWS = new Set([
   'Manifest',
   'Other',
 ]);
-const HOLDS_OPEN =
-  /long[-_]?poll|poll(ing)?\b|subscribe|listen|\/(events|stream|sse|watch|channel|cometd|signalr|sockjs|socket\.io)\b/i;
+const HOLDS_OPEN = /long[-_]?poll|\/(poll(ing)?\/?$|(sse|cometd|signalr|sockjs|socket\.io)\b)/i;
+/** Or else it is the Subscribe button's request, or a calendar's. */
+const MAY_HOLD_OPEN = /poll(ing)?\b|subscribe|listen|\/(events|stream|watch|channel)\b/i;
 /** A request that the page made by itself counts as one that never ends: once it has streamed, or hung, this long. */
 const ENDLESS_MS = { streaming: 3000, unanswered: 10_000 };
 const POLL = { repeats: 3, leastGapMs: 15, jitter: 0.35 };
@@ -32,9 +33,11 @@ export function isBackground(request: Request, recent: Request[], actedAt: numbe
   const age = now - startedAt;
   if (request.state === 'open' && request.status && !responseHeaders['content-length'] && age > ENDLESS_MS.streaming)
     return true;
-  if (isPoll(request, recent, actedAt)) return true;
+  if (HOLDS_OPEN.test(pathOf(request)) || isPoll(request, recent, actedAt)) return true;
   const isReaction = startedAt >= actedAt && startedAt - actedAt < 1000;
-  return !isReaction && (HOLDS_OPEN.test(pathOf(request)) || (request.state === 'open' && age > ENDLESS_MS.unanswered));
+  return (
+    !isReaction && (MAY_HOLD_OPEN.test(pathOf(request)) || (request.state === 'open' && age > ENDLESS_MS.unanswered))
+  );
 }
 
 function isPoll(request: Request, recent: Request[], actedAt: number): boolean {

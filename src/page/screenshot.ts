@@ -123,3 +123,7 @@ export function withFrames<T>(page: Page, capture: (metrics: Metrics, pixelRatio
     }
   });
 }
+
+export async function drawFrame(page: Page): Promise<void> {
+  await withFrames(page, () => page.session.send('Page.captureScreenshot', { format: 'jpeg', quality: 0 }));
+}

@@ -2,13 +2,14 @@ import { readAsset } from '../base/assets.ts';
 import type { Session } from '../cdp/session.ts';
 import type { Page } from './page.ts';
 import type { Script } from './script.ts';
+import { markFor } from './title-text.ts';
 import { World } from './world.ts';
 
 const TITLE: Script<{ markTitle(mark: string): void }> = { bundle: 'title' };
 
 /** For as long as the tab stays attached, its title tells people whose it is. */
 export async function markTitle(page: Page, owner: string): Promise<void> {
-  const mark = `[comet-agent:${owner.replaceAll(']', ')')}]`;
+  const mark = markFor(owner);
   const source = `${readAsset('title.page.js')}.markTitle(${JSON.stringify(mark)})`;
   await Promise.all([
     page.session.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: 'comet-bridge' }),
@@ -18,8 +19,4 @@ export async function markTitle(page: Page, owner: string): Promise<void> {
 
 export function unmarkTitle(session: Session, tabId: string): Promise<void> {
   return new World(session, tabId).call(TITLE, 'markTitle', '');
-}
-
-export function withoutMark(title: string): string {
-  return title.replace(/^\[comet-agent:[^\]]*\] ?/, '');
 }

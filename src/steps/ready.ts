@@ -4,6 +4,7 @@ import type { Field, Needs, Obstacle } from '../page/acting/act-script.ts';
 import { aim, clickAt, type Hindrance } from '../page/acting/pointer.ts';
 import type { ClickOptions, Point } from '../page/input.ts';
 import type { PageElement } from '../page/reading/reader.ts';
+import { drawFrame } from '../page/screenshot.ts';
 import { actionFailed, type StepContext } from './context.ts';
 
 export interface Ready {
@@ -20,7 +21,6 @@ const TROUBLES: Record<Obstacle, string> = {
   outside: 'is not visible: it cannot be scrolled into view',
   covered: 'is covered by',
 };
-const MOST_BLOCKED_CLICKS = 5;
 const FOCUS_MS = 300;
 
 export type Control = PageElement & { field: Field };
@@ -51,7 +51,7 @@ export async function ready(context: StepContext, wanted: Wanted, needs: Needs):
 
 /** Clicks once. It tries again only where the page is known to have got nothing. */
 export async function clickOn(context: StepContext, wanted: Wanted, options?: ClickOptions): Promise<PageElement> {
-  for (let blocked = 1; ; blocked++) {
+  for (;;) {
     const { element, point } = await ready(context, wanted, { enabled: true, still: true });
     const { hasActed } = context;
     const outcome = await clickAt(context.page, element, () => context.input.click(point, options));
@@ -62,8 +62,9 @@ export async function clickOn(context: StepContext, wanted: Wanted, options?: Cl
       );
     }
     context.hasActed = hasActed;
-    if (blocked === MOST_BLOCKED_CLICKS)
-      throw await hindered(context, element, { obstacle: 'covered', frame: element.frame });
+    if (context.timeLeft === 0) throw await hindered(context, element, { obstacle: 'covered', frame: element.frame });
+    // The browser finds the frame under the pointer by what it drew last, and behind the user's tab it draws nothing.
+    if (element.frame.parent) await drawFrame(context.page);
   }
 }
 

@@ -31,5 +31,9 @@ export function lines(...parts: (string | false | undefined)[]): string {
 
 /** "Statements - https://bank.example/statements" */
 export function titled({ title = '', url = '' }: { title?: string; url?: string }): string {
-  return [oneLine(title), oneLine(url.replace(/^about:blank.*/, 'about:blank'))].filter(Boolean).join(' - ');
+  // A page without a title goes by its address.
+  const isAddress = url.includes(`//${title}`);
+  return [!isAddress && oneLine(title), oneLine(url.replace(/^about:blank.*/, 'about:blank'))]
+    .filter(Boolean)
+    .join(' - ');
 }

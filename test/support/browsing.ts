@@ -28,7 +28,8 @@ export function setUpBrowsing() {
     rig.pages = await startPages();
     const draft = rig.pages.serve('<title>My secret draft</title><textarea autofocus></textarea>', '/private-draft');
     rig.usersUrl = rig.pages.otherSite(draft, 'mail.localhost');
-    rig.browser = await startChromium({ urls: [rig.usersUrl] });
+    // Another test file's window may lie over this one, which would hide the user's tab.
+    rig.browser = await startChromium({ urls: [rig.usersUrl], args: ['--disable-backgrounding-occluded-windows'] });
     rig.user = await connectAsUser(rig.browser.wsUrl);
     rig.usersTab = await rig.user.findTab((url) => url === rig.usersUrl);
     rig.bridge = newBridge({ env: { COMET_CDP_URL: rig.browser.httpUrl, COMET_PERPLEXITY_URL: 'http://127.0.0.1:9' } });

@@ -1,3 +1,4 @@
+import { withoutMark } from '../../page/title-text.ts';
 import type { Control, ControlsApi, Look } from '../page-scripts.ts';
 import type { SelectorName, Site } from '../site.ts';
 import { draftOf, findEditor, focusEditor, hasTakenDraft } from './editor.ts';
@@ -22,7 +23,7 @@ function look(site: Site): Look {
 }
 
 function isBotCheck(site: Site): boolean {
-  const hasTitle = site.labels.botCheckTitle.some((title) => document.title.startsWith(title));
+  const hasTitle = site.labels.botCheckTitle.some((title) => withoutMark(document.title).startsWith(title));
   return hasTitle || findAll(site, 'botCheck', document, () => true).length > 0;
 }
 

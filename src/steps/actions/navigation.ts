@@ -1,5 +1,5 @@
 import { CometError, ignore } from '../../base/errors.ts';
-import { within } from '../../base/wait.ts';
+import { LONGEST_WAIT_MS, within } from '../../base/wait.ts';
 import { maskByName } from '../../guards/secrets.ts';
 import type { Page } from '../../page/page.ts';
 import { WATCH } from '../../page/watch-script.ts';
@@ -14,12 +14,8 @@ export const navigate: Action = {
   run: ({ url = '' }, context) =>
     leave(context, async (page) => {
       context.tabs.policy.checkUrl(url);
-      const { errorText, loaderId } = await page.session.send(
-        'Page.navigate',
-        { url },
-        context.timeoutMs + RESPONSIVE_MS,
-      );
-      return { errorText, isOver: !loaderId };
+      const answer = await within(context.timeLeft, page.session.send('Page.navigate', { url }, LONGEST_WAIT_MS));
+      return answer && { errorText: answer.errorText, isOver: !answer.loaderId };
     }),
 };
 
@@ -53,9 +49,14 @@ async function leave(context: StepContext, start: Start): Promise<Done> {
   await freeFromLoop(page);
   const [requestsBefore, downloadsBefore] = [page.traffic.recent.at(-1)?.number ?? 0, tab.downloads.all.length];
   let hasMoved = false;
+  const moved = (frameId: string): void => {
+    hasMoved ||= frameId === page.id;
+    // For a page that comes back from the cache, this is the last event.
+    page.changes.notify();
+  };
   const listeners = [
-    page.session.on('Page.frameNavigated', ({ frame }) => (hasMoved ||= frame.id === page.id)),
-    page.session.on('Page.navigatedWithinDocument', ({ frameId }) => (hasMoved ||= frameId === page.id)),
+    page.session.on('Page.frameNavigated', ({ frame }) => moved(frame.id)),
+    page.session.on('Page.navigatedWithinDocument', ({ frameId }) => moved(frameId)),
   ];
   try {
     const { errorText, isOver } = (await start(context.act())) ?? {};
@@ -73,7 +74,10 @@ async function leave(context: StepContext, start: Start): Promise<Done> {
     };
     const isParsed = await page.changes.until(arrived, context.timeLeft, context.signal);
     page.closed.throwIfAborted();
-    if (!isParsed && !hasMoved) throw failed(`no response within ${context.timeoutMs} ms`);
+    if (!isParsed && !hasMoved) {
+      await page.session.send('Page.stopLoading');
+      throw failed(`no response within ${context.timeoutMs} ms`);
+    }
 
     const request = page.traffic.recent.findLast(
       ({ type, sent, number }) => type === 'Document' && sent.frameId === page.id && number > requestsBefore,
