@@ -7,6 +7,7 @@ import { Page } from '../page/page.ts';
 import type { RefCounter } from '../page/reading/reader.ts';
 import { markTitle, unmarkTitle } from '../page/title-mark.ts';
 import type { Ledger, TabRecord } from './ledger.ts';
+import type { Openers } from './openers.ts';
 import { PopupGuard } from './popup-guard.ts';
 import { trailOf } from './restored.ts';
 import { type Grant, Tab } from './tab.ts';
@@ -25,8 +26,9 @@ export class Attached {
     private readonly browser: Browser,
     private readonly ledger: Ledger,
     private readonly secrets: Secrets,
+    private readonly openers: Openers,
   ) {
-    this.#popups = new PopupGuard(browser, (id) => this.get(id));
+    this.#popups = new PopupGuard(browser, ledger, (id) => this.get(id));
   }
 
   get(id: string): Tab | undefined {
@@ -93,6 +95,7 @@ export class Attached {
           saveRefs: () => ledger.updateOwner(owner, { nextRef: refs.next }),
           guardPopups: (policy, job) => this.#popups.around(policy, job),
         });
+        void early.onEachSession(async (each) => this.openers.listen(id, each));
         const grant = this.get(record.openerId ?? '')?.grant;
         if (grant) tab.admit(grant);
         if (ledger.get(id)?.owner === owner) this.#tabs.set(id, tab);
@@ -103,7 +106,7 @@ export class Attached {
       return tab as Tab;
     } catch (error) {
       session.close(error as CometError);
-      throw error;
+      throw hasCode(error, 'BROWSER_TIMEOUT') ? stuck(id) : error;
     } finally {
       clearTimeout(rescue);
     }
@@ -141,4 +144,9 @@ export class Attached {
     tab?.refuse(refusal);
     download.cancel().catch(ignore);
   }
+}
+
+function stuck(id: string): CometError {
+  const why = 'It may be in an endless loop, or show a dialog from before it was yours, which only the user can answer';
+  return new CometError('PAGE_UNRESPONSIVE', `Tab ${id} does not answer. ${why}. Ask them, or close the tab.`);
 }

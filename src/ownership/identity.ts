@@ -20,6 +20,8 @@ export function identify(claims: Claim[], defaultName: () => string): Identity {
     if (value && (value.length > LONGEST_ID || /\p{Cc}/u.test(value))) {
       throw new CometError('INVALID_INPUT', `${name} must be one line of at most ${LONGEST_ID} characters.`);
     }
+    if (value?.toLowerCase() === THE_USER)
+      throw new CometError('INVALID_INPUT', `${name} cannot be "${value}". Pick another.`);
     return value;
   };
   const [agentId, taskThreadId] = [field('agentId'), field('taskThreadId')];

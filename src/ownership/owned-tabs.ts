@@ -10,7 +10,7 @@ import type { TabRecord } from './ledger.ts';
 import { OwnedGroups } from './owned-groups.ts';
 import type { Holdings, Registry } from './registry.ts';
 import { FIRST_URL } from './restored.ts';
-import type { Grant, Tab } from './tab.ts';
+import { dialogIsOpen, type Grant, type Tab } from './tab.ts';
 
 /** A tab of the caller's has `url` and `title`; anyone else's only its `host`. */
 export interface TabSummary {
@@ -111,8 +111,13 @@ export class OwnedTabs {
 
   /** To another agent, or else to the user. */
   async release(tabId: string, to: string | undefined): Promise<void> {
-    const { id } = this.#check(await this.#registry.holdings(), tabId);
-    if (to !== this.owner) this.#noteGone(id);
+    const holdings = await this.#registry.holdings();
+    const { id } = this.#check(holdings, tabId);
+    if (to === this.owner) throw new CometError('INVALID_INPUT', `Tab ${id} is yours already. Name another agent.`);
+    // A dialog can be answered only by a person, or by whoever was attached when it opened.
+    const dialog = holdings.attached.get(id)?.dialog;
+    if (to && dialog) throw dialogIsOpen(dialog);
+    this.#noteGone(id);
     await this.#registry.handOver(id, to);
   }
 
@@ -131,13 +136,12 @@ export class OwnedTabs {
 
   /** `which` is `popup`, `opener` or a tab's id. A popup is waited for. */
   async relativeOf(tab: Tab, which: string, timeoutMs: number, signal: AbortSignal): Promise<Tab | undefined> {
-    const { browser } = await this.#registry.holdings();
+    const { openers } = await this.#registry.holdings();
     const word = which.trim().toLowerCase();
-    const latestPopup = (): string | undefined =>
-      browser.tabs().findLast(({ openerId }) => openerId === tab.id)?.targetId;
+    const latestPopup = (): string | undefined => this.#popupsOf([tab]).at(-1)?.id;
     const id =
       word === 'popup'
-        ? await browser.targetsChanged.until(latestPopup, timeoutMs, signal)
+        ? await openers.changes.until(latestPopup, timeoutMs, signal)
         : word === 'opener'
           ? tab.record.openerId
           : which;
@@ -147,7 +151,9 @@ export class OwnedTabs {
   }
 
   async popupsSince(openers: Tab[], since: number): Promise<TabSummary[]> {
-    const { attached, browser } = await this.#registry.holdings();
+    const holdings = await this.#registry.holdings();
+    const { attached, browser } = holdings;
+    await holdings.openers.opened(openers.map(({ id }) => id));
     const fresh = this.#popupsOf(openers).filter(
       ({ id }) => (attached.get(id)?.attachedAt ?? since) >= since && !openers.some((tab) => tab.id === id),
     );

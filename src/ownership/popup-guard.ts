@@ -1,11 +1,12 @@
 import { ignore } from '../base/errors.ts';
 import type { Browser } from '../browser/browser.ts';
 import type { Policy } from '../guards/policy.ts';
+import type { Ledger } from './ledger.ts';
 import { answer, type Paused, patternsFor } from './site-guard.ts';
 import type { Tab } from './tab.ts';
 
 /** How long after an input the browser lets a page open a popup. */
-const ACTIVATION_MS = 5000;
+export const ACTIVATION_MS = 5000;
 
 /**
  * A popup's first request leaves before anyone can attach to it, so only the browser as a whole can hold it back.
@@ -18,6 +19,7 @@ export class PopupGuard {
 
   constructor(
     private readonly browser: Browser,
+    private readonly ledger: Ledger,
     private readonly findTab: (id: string) => Tab | undefined,
   ) {
     browser.connection.browser.on('Fetch.requestPaused', (paused) => this.#judge(paused));
@@ -54,14 +56,13 @@ export class PopupGuard {
 
   #judge(paused: Paused): void {
     const { browser } = this;
-    const popup = browser.targets.get(paused.frameId);
-    const opener = popup?.type === 'page' ? this.findTab(popup.openerId ?? '') : undefined;
+    const opener = this.findTab(this.ledger.get(paused.frameId)?.openerId ?? '');
     // Once it shows a page of its own, its own guard has taken over.
     const isNew = paused.resourceType === 'Document' && !/^https?:/.test(this.findTab(paused.frameId)?.url ?? '');
     const refusal = isNew ? opener?.grant?.policy.refusal(paused.request.url) : undefined;
     answer(browser.connection.browser, paused, refusal === undefined);
     if (!refusal) return;
     opener?.refuse(refusal);
-    browser.closeTab(paused.frameId).catch(ignore);
+    if (!this.ledger.get(paused.frameId)?.isLent) browser.closeTab(paused.frameId).catch(ignore);
   }
 }

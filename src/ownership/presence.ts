@@ -1,4 +1,5 @@
-import type { Registry } from './registry.ts';
+import { ignore } from '../base/errors.ts';
+import type { Holdings, Registry } from './registry.ts';
 
 /** Saving the time of every call would cost a write each. */
 const SAVED_EVERY_MS = 60_000;
@@ -25,7 +26,7 @@ export class Presence {
     };
   }
 
-  /** Closes the tabs of owners that have been gone this long, and gives lent ones back. Gives the owners' names. */
+  /** Closes the tabs of owners gone this long, whose names it gives. One that is lent or in front goes to the user. */
   async tidy(afterMs: number): Promise<string[]> {
     const holdings = this.registry.current;
     if (!holdings || this.#isTidying) return [];
@@ -39,7 +40,11 @@ export class Presence {
     this.#isTidying = true;
     try {
       for (const name of gone) {
-        for (const { id } of ledger.tabsOf(name)) if (isGone(name)) await this.registry.close(id);
+        for (const { id } of ledger.tabsOf(name)) {
+          const isShown = await isInFront(holdings, id);
+          if (!isGone(name) || ledger.get(id)?.owner !== name) continue;
+          await (isShown ? this.registry.handOver(id, undefined) : this.registry.close(id));
+        }
         if (!isGone(name)) continue;
         await holdings.settled();
         ledger.removeOwner(name);
@@ -58,4 +63,9 @@ export class Presence {
     this.#seenAt.set(owner, now);
     if (now - ledger.owner(owner).seenAt > SAVED_EVERY_MS) ledger.updateOwner(owner, { seenAt: now });
   }
+}
+
+async function isInFront({ browser }: Holdings, id: string): Promise<boolean> {
+  const strip = await browser.groups.tabs().catch(ignore);
+  return strip?.some(({ targetId, active }) => targetId === id && active) ?? false;
 }

@@ -8,6 +8,8 @@ import { Attached } from './attached.ts';
 import { Gatherer } from './gatherer.ts';
 import { notYours, THE_USER } from './identity.ts';
 import { Ledger, type TabRecord } from './ledger.ts';
+import { Openers } from './openers.ts';
+import { ACTIVATION_MS } from './popup-guard.ts';
 import { closeRestoredTabs, FIRST_URL } from './restored.ts';
 import type { Tab } from './tab.ts';
 
@@ -19,6 +21,7 @@ const UNMARK_PATIENCE_MS = 1000;
 export interface Holdings {
   browser: Browser;
   attached: Attached;
+  openers: Openers;
   /** Made on demand, since it loads the extension. */
   gatherer(): Gatherer;
   /** Resolves once the tabs are in the groups where they belong. */
@@ -64,9 +67,11 @@ export class Registry {
       if (!ledger.tabsOf(name).some(({ id }) => browser.targets.has(id))) ledger.updateOwner(name, { groupIds: [] });
     }
     let gatherer: Gatherer | undefined;
+    const openers = new Openers(browser, (id, openerId) => this.#inherit(holdings, id, openerId));
     const holdings: Holdings = {
       browser,
-      attached: new Attached(browser, ledger, this.secrets),
+      attached: new Attached(browser, ledger, this.secrets, openers),
+      openers,
       gatherer: () => {
         gatherer ??= new Gatherer(browser.groups, ledger, (id, owner) => this.handOver(id, owner));
         return gatherer;
@@ -75,7 +80,7 @@ export class Registry {
     };
     this.#holdings.set(browser, holdings);
     closeRestoredTabs(browser, ledger);
-    this.#listen(holdings);
+    this.#forgetClosedTabs(browser);
     for (const record of ledger.all.filter(({ id }) => browser.targets.has(id))) {
       holdings.attached.attach(record, true).catch(ignore);
       this.#protect(holdings);
@@ -120,7 +125,8 @@ export class Registry {
       openerId: undefined,
     });
     const { page } = this.ledger.owner(owner);
-    if (!page || page.isGone) this.makeCurrent(owner, id);
+    // Only the user may put a tab in the place of a lost one, where the owner's next click would land.
+    if (!page || (page.isGone && !before)) this.makeCurrent(owner, id);
     await within(UNMARK_PATIENCE_MS, adopting.catch(ignore));
   }
 
@@ -149,14 +155,16 @@ export class Registry {
     if (this.usesGroups()) gatherer();
   }
 
-  #listen({ browser }: Holdings): void {
+  /** What the user opens from a lent tab is lent as well. */
+  #inherit({ attached }: Holdings, id: string, openerId: string): void {
+    const opener = this.ledger.get(openerId);
+    const isLent = opener?.isLent && !attached.get(openerId)?.isOwnersDoing(ACTIVATION_MS);
+    if (opener) this.adopt({ id, owner: opener.owner, openerId, isLent });
+  }
+
+  #forgetClosedTabs(browser: Browser): void {
     const { ledger } = this;
-    const session = browser.connection.browser;
-    session.on('Target.targetCreated', ({ targetInfo: { targetId, type, subtype, openerId } }) => {
-      const opener = type === 'page' && !subtype ? ledger.get(openerId ?? '') : undefined;
-      if (opener) this.adopt({ id: targetId, owner: opener.owner, openerId });
-    });
-    session.on('Target.targetDestroyed', ({ targetId }) => {
+    browser.connection.browser.on('Target.targetDestroyed', ({ targetId }) => {
       if (!ledger.get(targetId)) return;
       const forget = async (): Promise<void> => void (browser.closed.aborted || ledger.remove(targetId));
       setTimeout(() => forget().catch((error) => log('The ledger was not saved', error)), QUITTING_MS).unref();

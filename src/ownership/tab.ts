@@ -64,9 +64,9 @@ export class Tab {
     this.secrets = services.secrets;
     this.reader = new Reader(page, services.refs);
     this.#guard = new SiteGuard(page, (refusal) => this.refuse(refusal));
-    const isOwners = (): boolean =>
-      !record.isLent || (this.actedAt > 0 && performance.now() - this.actedAt < DOWNLOAD_LAG_MS);
-    this.downloads = new TabDownloads(this.changes, () => (isOwners() ? this.grant?.files : undefined));
+    this.downloads = new TabDownloads(this.changes, () =>
+      this.isOwnersDoing(DOWNLOAD_LAG_MS) ? this.grant?.files : undefined,
+    );
     page.traffic.onRequest(({ sent }) => this.secrets.addFromHeaders(sent.request.headers));
   }
 
@@ -85,6 +85,11 @@ export class Tab {
 
   get dialog(): Page['dialog'] {
     return this.isOpen ? this.#page.dialog : undefined;
+  }
+
+  /** What happens in a lent tab is the user's doing, unless it comes within `lagMs` of the owner's input. */
+  isOwnersDoing(lagMs: number): boolean {
+    return !this.record.isLent || (this.actedAt > 0 && performance.now() - this.actedAt < lagMs);
   }
 
   admit(grant: Grant): void {

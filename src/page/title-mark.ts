@@ -1,4 +1,5 @@
 import { readAsset } from '../base/assets.ts';
+import { ignore } from '../base/errors.ts';
 import type { Session } from '../cdp/session.ts';
 import type { Page } from './page.ts';
 import type { Script } from './script.ts';
@@ -11,6 +12,9 @@ const TITLE: Script<{ markTitle(mark: string): void }> = { bundle: 'title' };
 export async function markTitle(page: Page, owner: string): Promise<void> {
   const mark = markFor(owner);
   const source = `${readAsset('title.page.js')}.markTitle(${JSON.stringify(mark)})`;
+  page.session.on('Page.frameNavigated', ({ type }) => {
+    if (type === 'BackForwardCacheRestore') page.world.call(TITLE, 'markTitle', mark).catch(ignore);
+  });
   await Promise.all([
     page.session.send('Page.addScriptToEvaluateOnNewDocument', { source, worldName: 'comet-bridge' }),
     page.world.call(TITLE, 'markTitle', mark),

@@ -147,6 +147,7 @@ export class Batch {
         );
       aftermath.tab.throwIfRefused();
     }
+    if (hasCode(aftermath.tab.closed.reason, 'OWNERSHIP')) throw aftermath.tab.closed.reason;
   }
 
   #start(index: number, tab: Tab): RunningStep {

@@ -42,6 +42,7 @@ export class RunningStep {
 
   /** A click can close its own tab, and a `tab` step leads on from there. */
   get #outlivesTab(): boolean {
+    if (hasCode(this.tab.closed.reason, 'OWNERSHIP')) return false;
     return (
       this.step.action === 'tab' || (this.step.action === 'click' && hasCode(this.tab.closed.reason, 'TAB_CLOSED'))
     );
