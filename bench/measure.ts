@@ -21,6 +21,12 @@ export async function sample<T>(once: (round: number) => Promise<T>, samples = S
   return results.slice(WARM_UPS);
 }
 
+export async function timed<T>(work: () => Promise<T>): Promise<{ ms: number; result: T }> {
+  const startedAt = now();
+  const result = await work();
+  return { ms: now() - startedAt, result };
+}
+
 /** In milliseconds, on the clock that the stand-in uses. */
 export function now(): number {
   return toMs(process.hrtime.bigint());

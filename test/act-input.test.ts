@@ -174,3 +174,10 @@ test('hover opens a menu, and drag serves both kinds of page', async () => {
   const heard = (await run('heard')).filter((event) => event !== 'click ');
   assert.deepEqual(heard, ['click out', 'drop invoice', 'released true']);
 });
+
+test('a page that draws all the time gets its frames while it is worked in', async () => {
+  await open(`<button onclick="(function draw() { if (++count.textContent < 60) requestAnimationFrame(draw) })()">Count</button>
+    <p id=count>0</p>`);
+  // At the frame a second that the browser allows a background tab, this would take a minute.
+  await act(click('button'), { action: 'wait', target: '#count', text: '60' });
+});

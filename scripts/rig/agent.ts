@@ -19,4 +19,11 @@ export class Agent {
     const { content, isError = false } = await this.client.callTool({ name: tool, arguments: args });
     return { text: content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n'), isError };
   }
+
+  /** For a call that must not fail. */
+  async text(tool: string, args: Record<string, unknown> = {}): Promise<string> {
+    const { text, isError } = await this.call(tool, args);
+    if (isError) throw new Error(text);
+    return text;
+  }
 }

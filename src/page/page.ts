@@ -2,6 +2,7 @@ import type { Protocol } from 'devtools-protocol';
 import { CometError, ignore } from '../base/errors.ts';
 import { Changes, type Falsy } from '../base/wait.ts';
 import type { Session } from '../cdp/session.ts';
+import { Drawing } from './drawing.ts';
 import { Frames } from './frames.ts';
 import { Input } from './input.ts';
 import { Traffic } from './traffic.ts';
@@ -25,6 +26,7 @@ export class Page {
   readonly traffic: Traffic = new Traffic(this.changes);
   readonly frames: Frames;
   readonly input: Input;
+  readonly drawing: Drawing;
   readonly closed: AbortSignal;
   /** While one is open, the page's scripts stand still, and so do ours. */
   dialog: Protocol.Page.JavascriptDialogOpeningEvent | undefined;
@@ -47,6 +49,7 @@ export class Page {
     this.closed = session.closed;
     this.frames = new Frames(session, id, this.changes, (each, frameId) => this.#prepare(each, frameId));
     this.input = new Input(session);
+    this.drawing = new Drawing(session);
     this.closed.addEventListener('abort', () => this.changes.notify());
     session.on('Page.javascriptDialogOpening', (dialog) => this.#showDialog(dialog));
     session.on('Page.javascriptDialogClosed', () => this.#showDialog(undefined));

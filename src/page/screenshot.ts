@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import { CometError, ignore } from '../base/errors.ts';
+import { CometError } from '../base/errors.ts';
 import { Queue } from '../base/wait.ts';
 import { ACT } from './acting/act.ts';
 import { boxIn, type Placed } from './acting/pointer.ts';
@@ -23,7 +23,7 @@ export interface Screenshot {
 export type Area = Omit<Protocol.Page.Viewport, 'scale'>;
 type Metrics = Protocol.Page.GetLayoutMetricsResponse;
 
-/** One capture would end the screencast that another relies on. */
+/** A capture scrolls or resizes the page, which would spoil another. */
 const queues = new WeakMap<Page, Queue>();
 
 export function captureViewport(page: Page): Promise<Screenshot> {
@@ -106,24 +106,13 @@ async function captureWithinBudget(page: Page, area: Area, pixelRatio: number, b
   }
 }
 
-/** A background tab draws no frames, and so hangs a capture, unless a screencast is running. */
 export function withFrames<T>(page: Page, capture: (metrics: Metrics, pixelRatio: number) => Promise<T>): Promise<T> {
-  const { session } = page;
   const queue = queues.get(page) ?? new Queue();
   queues.set(page, queue);
-  return queue.run(async () => {
-    try {
-      const [metrics] = await Promise.all([
-        session.send('Page.getLayoutMetrics'),
-        session.send('Page.startScreencast', { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 }),
-      ]);
-      return await capture(metrics, metrics.visualViewport.clientWidth / metrics.cssVisualViewport.clientWidth || 1);
-    } finally {
-      session.send('Page.stopScreencast').catch(ignore);
-    }
-  });
-}
-
-export async function drawFrame(page: Page): Promise<void> {
-  await withFrames(page, () => page.session.send('Page.captureScreenshot', { format: 'jpeg', quality: 0 }));
+  return page.drawing.during(() =>
+    queue.run(async () => {
+      const metrics = await page.session.send('Page.getLayoutMetrics');
+      return capture(metrics, metrics.visualViewport.clientWidth / metrics.cssVisualViewport.clientWidth || 1);
+    }),
+  );
 }

@@ -19,7 +19,11 @@ export interface Submission {
 }
 
 /** Submits once. It tries again only while nothing has left and the prompt is still in the editor. */
-export async function submit(tab: SitePage, { compose, hasLeft }: Submission, signal: AbortSignal): Promise<void> {
+export function submit(tab: SitePage, submission: Submission, signal: AbortSignal): Promise<void> {
+  return tab.page.drawing.during(() => trySubmitting(tab, submission, signal));
+}
+
+async function trySubmitting(tab: SitePage, { compose, hasLeft }: Submission, signal: AbortSignal): Promise<void> {
   const { page } = tab;
   await compose();
   let typed = (await tab.look()).draft;

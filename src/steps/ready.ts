@@ -4,7 +4,6 @@ import type { Field, Needs, Obstacle } from '../page/acting/act-script.ts';
 import { aim, clickAt, type Hindrance } from '../page/acting/pointer.ts';
 import type { ClickOptions, Point } from '../page/input.ts';
 import type { PageElement } from '../page/reading/reader.ts';
-import { drawFrame } from '../page/screenshot.ts';
 import { actionFailed, type StepContext } from './context.ts';
 
 export interface Ready {
@@ -63,8 +62,6 @@ export async function clickOn(context: StepContext, wanted: Wanted, options?: Cl
     }
     context.hasActed = hasActed;
     if (context.timeLeft === 0) throw await hindered(context, element, { obstacle: 'covered', frame: element.frame });
-    // The browser finds the frame under the pointer by what it drew last, and behind the user's tab it draws nothing.
-    if (element.frame.parent) await drawFrame(context.page);
   }
 }
 
