@@ -16,7 +16,7 @@ export interface Exchange {
 }
 
 /** Returns nothing when it has taken over the response to stream on it. */
-export type Handler = (exchange: Exchange) => Reply | undefined | Promise<Reply>;
+export type Handler = (exchange: Exchange) => Reply | undefined | Promise<Reply | undefined>;
 
 /** Keyed by method and path. A path that ends in a slash matches everything under it. */
 export type Routes = Record<string, Handler>;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { json, type Routes } from '../../stand-in/http.ts';
 import { csvFor, rowsFor } from './ledger.ts';
-import { signedIn } from './sessions.ts';
+import { signedIn, signedInUnattended } from './sessions.ts';
 import type { State } from './state.ts';
 import { filterFromQuery, PAGE_SIZE, type Profile, type TransactionPage } from './wire.ts';
 
@@ -12,6 +12,7 @@ export function apiRoutes(state: State): Routes {
         company: 'Example Trading Co.',
         noteFrameUrl: `http://localhost:${url.port}/note?ticket=${frameTicket}`,
         eventStream: state.options.eventStream,
+        payments: state.options.payments,
       } satisfies Profile),
     ),
 
@@ -32,9 +33,9 @@ export function apiRoutes(state: State): Routes {
       return { status: 200, type: 'text/csv; charset=utf-8', body: csvFor(filter) };
     }),
 
-    'GET /api/messages': signedIn(state, () => json({ unread: 2 })),
+    'GET /api/messages': signedInUnattended(state, () => json({ unread: 2 })),
 
-    'GET /api/events': signedIn(state, ({ response }) => {
+    'GET /api/events': signedInUnattended(state, ({ response }) => {
       response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: {"unread":2}\n\n');
       return undefined;
     }),

@@ -1,10 +1,20 @@
-import type { Filter } from './wire.ts';
+import type { Filter, Payment } from './wire.ts';
 
 export interface Options {
   /** How long a page of the table takes to arrive. */
   latencyMs: number;
   /** Each signed-in tab holds an EventSource open, which takes one of the browser's six connections to the host. */
   eventStream: boolean;
+  /** A time-based code is asked for after the password. */
+  oneTimeCodes: boolean;
+  /** A session ends after this long without use. What a page asks for by itself, such as its badge, is no use. */
+  idleLimitMs: number;
+  /** The bank has a page for payments. */
+  payments: boolean;
+  /** What becomes of the reply to a payment. The payment itself is made in every case. */
+  paymentReply: 'send' | 'hold' | 'drop';
+  /** From the next load on, pages have other class names, ids and test ids. Roles and names stay. */
+  redesign: boolean;
 }
 
 /**
@@ -16,6 +26,7 @@ export interface Records {
   queries: { session: number; filter: Filter; page: number }[];
   exports: { session: number; filter: Filter }[];
   notes: { session: number; text: string }[];
+  payments: (Payment & { session: number })[];
 }
 
 export interface Session {
@@ -23,6 +34,8 @@ export interface Session {
   token: string;
   /** Admits the note frame, to which the cookie is not sent. */
   frameTicket: string;
+  usedAt: number;
+  isOver: boolean;
 }
 
 export interface State {
@@ -31,4 +44,12 @@ export interface State {
   sessions: Session[];
 }
 
-export const DEFAULT_OPTIONS: Options = { latencyMs: 50, eventStream: false };
+export const DEFAULT_OPTIONS: Options = {
+  latencyMs: 50,
+  eventStream: false,
+  oneTimeCodes: false,
+  idleLimitMs: Number.POSITIVE_INFINITY,
+  payments: false,
+  paymentReply: 'send',
+  redesign: false,
+};

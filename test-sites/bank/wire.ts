@@ -34,6 +34,18 @@ export interface Profile {
   company: string;
   noteFrameUrl: string;
   eventStream: boolean;
+  payments: boolean;
+}
+
+export interface PaymentOrder {
+  payee: string;
+  /** As it was typed. */
+  amount: string;
+  reference: string;
+}
+
+export interface Payment extends PaymentOrder {
+  confirmation: string;
 }
 
 export const DEFAULT_FILTER: Filter = { account: 'Operating', from: '', to: '', search: '', moneyOutOnly: false };

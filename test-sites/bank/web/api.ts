@@ -1,20 +1,35 @@
 import { useEffect, useState } from 'react';
 
-/** Resolves to the reason for a refusal. The token is kept per tab, whatever happens to the shared cookie. */
-export async function signIn(username: string, password: string): Promise<string | undefined> {
-  const response = await fetch('/api/sign-in', {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ username, password }),
-  });
-  const { token, error } = await response.json();
-  if (token) sessionStorage.setItem('token', token);
-  return error;
+/** With neither field, the user is signed in. */
+export interface SignInResult {
+  error?: string;
+  /** To be sent back with a one-time code. */
+  challenge?: string;
 }
 
-export async function get<T>(path: string, signal?: AbortSignal): Promise<T> {
+/** The token is kept per tab, whatever happens to the shared cookie. */
+export async function signIn(path: string, proof: object): Promise<SignInResult> {
+  const response = await fetch(path, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify(proof),
+  });
+  const { token, ...result } = await response.json();
+  if (token) sessionStorage.setItem('token', token);
+  return result;
+}
+
+export function get<T>(path: string, signal?: AbortSignal): Promise<T> {
+  return send(path, { signal });
+}
+
+export function post<T>(path: string, body: object): Promise<T> {
+  return send(path, { method: 'POST', body: JSON.stringify(body) });
+}
+
+async function send<T>(path: string, init: RequestInit): Promise<T> {
   const token = sessionStorage.getItem('token');
-  const response = await fetch(path, { signal, headers: token ? { authorization: `Bearer ${token}` } : {} });
+  const response = await fetch(path, { ...init, headers: token ? { authorization: `Bearer ${token}` } : {} });
   if (response.status === 401) location.replace('/sign-in');
   if (!response.ok) throw new Error(`The bank answered ${response.status}.`);
   return response.json();

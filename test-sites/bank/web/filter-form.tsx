@@ -63,7 +63,7 @@ export function FilterForm({ initial, onApply }: Props): ReactNode {
         label="Money out only"
         control={<Checkbox checked={draft.moneyOutOnly} onChange={(_, moneyOutOnly) => change({ moneyOutOnly })} />}
       />
-      <Button type="submit" variant="contained">
+      <Button type="submit" variant="contained" data-testid="bank-apply">
         Apply
       </Button>
     </Paper>

@@ -1,6 +1,7 @@
 import CssBaseline from '@mui/material/CssBaseline';
 import { createTheme, ThemeProvider } from '@mui/material/styles';
 import { createRoot } from 'react-dom/client';
+import { Payments } from './payments.tsx';
 import { SignIn } from './sign-in.tsx';
 import { Transactions } from './transactions.tsx';
 
@@ -9,9 +10,12 @@ const theme = createTheme({
   typography: { button: { textTransform: 'none', fontWeight: 600 } },
 });
 
-createRoot(document.getElementById('root') as HTMLElement).render(
+const Page = { '/sign-in': SignIn, '/payments': Payments }[location.pathname] ?? Transactions;
+const root = document.body.firstElementChild as HTMLElement;
+
+createRoot(root, { identifierPrefix: root.dataset.idPrefix }).render(
   <ThemeProvider theme={theme}>
     <CssBaseline />
-    {location.pathname === '/sign-in' ? <SignIn /> : <Transactions />}
+    <Page />
   </ThemeProvider>,
 );

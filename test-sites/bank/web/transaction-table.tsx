@@ -13,7 +13,7 @@ export function TransactionTable({ rows }: { rows: Transaction[] }): ReactNode {
   const [shown, setShown] = useState<Transaction>();
   return (
     <>
-      <Table size="small" aria-label="Transactions">
+      <Table size="small" aria-label="Transactions" data-testid="bank-transactions">
         <TableHead sx={{ '& th': { fontWeight: 600, py: 1.5 } }}>
           <TableRow>
             <TableCell>Date</TableCell>

@@ -31,6 +31,11 @@ export function Transactions(): ReactNode {
       <Header>
         <Messages eventStream={profile.eventStream} />
         <Typography variant="body2">{profile.company}</Typography>
+        {profile.payments && (
+          <Link href="/payments" color="inherit" variant="body2">
+            Payments
+          </Link>
+        )}
         <Link href="/sign-in" color="inherit" variant="body2">
           Switch user
         </Link>
@@ -40,7 +45,7 @@ export function Transactions(): ReactNode {
           <Typography variant="h5" component="h1">
             Transactions
           </Typography>
-          <Button variant="outlined" href={`/api/export?${filterToQuery(view.filter)}`}>
+          <Button variant="outlined" data-testid="bank-export" href={`/api/export?${filterToQuery(view.filter)}`}>
             Export CSV
           </Button>
         </Stack>
