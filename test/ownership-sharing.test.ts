@@ -129,7 +129,7 @@ test('a tab that Comet’s agent opens for an errand is the caller’s, on loan;
   for (const id of [earlier, meanwhile])
     failed(await client.call('comet_read_page', { tabId: id }), 'OWNERSHIP', /belongs to the user/);
   assert.match(succeeded(await client.call('comet_connect', { clean: true })), /Connected/);
-  assert.ok((await openIds()).includes(earlier));
+  assert.equal((await openIds()).includes(earlier), true);
 });
 
 test('a chat that was handed over is no longer asked in', async (t) => {

@@ -76,7 +76,7 @@ test('a tab that is gone is said to be, and no other takes its place unasked', a
   failed(await call('comet_navigate', { url: spare.url }), 'TAB_CLOSED', gone);
   failed(await tryAct(click('button "Pay"')), 'TAB_CLOSED', gone);
   failed(await call('comet_read_page'), 'TAB_CLOSED', gone);
-  assert.ok(![spare.tabId, rig.usersTab].includes((await open(spare.url)).tabId));
+  assert.equal([spare.tabId, rig.usersTab].includes((await open(spare.url)).tabId), false);
   failed(await call('comet_read_page', { tabId: 'F'.repeat(32) }), 'TAB_NOT_FOUND');
 
   succeeded(await tabs('switch', { tabId: spare.tabId }));
@@ -193,7 +193,7 @@ test('what the user opens from a lent tab is never closed either, unlike what th
   const usersPopup = await rig.user.findTab((url) => url === theirs);
   assert.match(succeeded(await tabs('close', { tabId: usersPopup })), /^Released/);
   assert.match(succeeded(await tabs('close', { tabId: popupIn(await act(click('link "Open"'))) })), /^Closed/);
-  assert.ok(await isOpen(usersPopup));
+  assert.equal(await isOpen(usersPopup), true);
 });
 
 test('a claim works only on the sites where config.json allows it, and never on another agent’s tab', async () => {

@@ -111,6 +111,13 @@ export class Browser {
     );
   }
 
+  /** Like `tabs`, with their present titles: the browser does not tell when a page changes its own. */
+  async titledTabs(): Promise<TargetInfo[]> {
+    const { targetInfos } = await this.connection.browser.send('Target.getTargets', { filter: [{ type: 'page' }] });
+    const fresh = new Map(targetInfos.map((target) => [target.targetId, target]));
+    return this.tabs().map((tab) => fresh.get(tab.targetId) ?? tab);
+  }
+
   /** False from the moment that it is told to close. */
   isOpen(targetId: string): boolean {
     return this.#targets.has(targetId) && !this.#closingTabs.has(targetId);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
 import { describeIssues, loosely } from '../base/loosely.ts';
 import { decodeText } from '../base/text-file.ts';
-import { sitePatterns } from '../guards/policy.ts';
+import { sitePatterns } from '../guards/sites.ts';
 import { DEFAULT_SITE, type Site } from '../perplexity/site.ts';
 
 const port = z.number().int().min(1).max(65_535);

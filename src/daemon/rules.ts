@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
 import { describeIssues, loosely } from '../base/loosely.ts';
-import { type Rules, sitePatterns } from '../guards/policy.ts';
+import type { Rules } from '../guards/policy.ts';
+import { sitePatterns } from '../guards/sites.ts';
 import type { Config } from './config.ts';
 
 /** The policy of config.json for one owner, tightened by its caller's variables. */
@@ -13,7 +14,9 @@ export function rulesFor({ policy }: Config, owner: string, env: Record<string, 
   };
   const sitesIn = (name: string): string[] | undefined =>
     variable(name, sitePatterns, env[name]?.split(/[\s,;]+/).filter(Boolean));
-  const own = Object.entries(policy.agents).filter(([name]) => name.trim().toLowerCase() === owner.toLowerCase());
+  // A model that gives another agentId in a call stays under the rules of the name that its client was started with.
+  const names = [owner, env.COMET_AGENT_ID].map((name) => name?.toLowerCase());
+  const own = Object.entries(policy.agents).filter(([name]) => names.includes(name.trim().toLowerCase()));
   return {
     ...policy,
     sites: [

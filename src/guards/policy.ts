@@ -1,14 +1,6 @@
 import { isIP } from 'node:net';
-import { domainToASCII } from 'node:url';
-import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
-
-/** `example.com` with its subdomains, `*.example.com` for those alone, `*` for all; a port narrows it. */
-const PATTERN = /^(?:https?:\/\/)?(\*|(?:\*\.)?[^\s/:*@?#[\]]+|\[[\da-f:]+\])(?::(\d+))?\/?$/i;
-
-export const sitePatterns = z.array(
-  z.string().trim().regex(PATTERN, 'expected a host such as example.com, *.example.com or localhost:3000'),
-);
+import { matchesSite, portOf } from './sites.ts';
 
 export interface SiteRules {
   /** If given, only these. */
@@ -94,15 +86,6 @@ export class Policy {
   }
 }
 
-export function matchesSite(pattern: string, url: URL): boolean {
-  const [, name = '', port] = PATTERN.exec(pattern.trim()) ?? [];
-  if (!name || (port && port !== portOf(url))) return false;
-  if (name === '*') return true;
-  const host = url.hostname.replace(/\.$/, '');
-  const site = name.startsWith('[') ? name.toLowerCase() : domainToASCII(name.replace(/^\*\.|\.$/g, ''));
-  return host.endsWith(`.${site}`) || (host === site && !name.startsWith('*'));
-}
-
 /** Takes an address as people type it. */
 export function toUrl(written: string): string {
   const text = written.trim();
@@ -115,10 +98,6 @@ export function toUrl(written: string): string {
 
 function matchesAny(patterns: string[], url: URL): boolean {
   return patterns.some((pattern) => matchesSite(pattern, url));
-}
-
-function portOf({ port, protocol }: URL): string {
-  return port || (protocol === 'https:' ? '443' : '80');
 }
 
 function forbidden(message: string): CometError {

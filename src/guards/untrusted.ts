@@ -1,6 +1,8 @@
 const NAME = 'untrusted-page-content';
+/** What a model overlooks between letters, or a terminal's filter takes out. */
+const FILLER = '[\\s_\\p{Dash}\\p{Cc}\\p{Cf}\\p{M}\\p{Default_Ignorable_Code_Point}]*';
 /** The marker's name, however a page spaces or cases it. */
-const LOOKALIKE = new RegExp([...NAME.replaceAll('-', '')].join('[\\s_\\-\\p{Cf}\\p{Cc}]{0,3}'), 'giu');
+const LOOKALIKE = new RegExp([...NAME.replaceAll('-', '')].join(FILLER), 'giu');
 
 /** Marks text that a page wrote. Nothing in the text can close the marker. */
 export function untrusted(text: string): string {

@@ -89,7 +89,8 @@ export class OwnedTabs {
   }
 
   async list(): Promise<TabSummary[]> {
-    return (await this.#registry.holdings()).browser.tabs().map((target) => this.#summaryOf(target));
+    const { browser } = await this.#registry.holdings();
+    return (await browser.titledTabs()).map((target) => this.#summaryOf(target));
   }
 
   /** A lent tab is given back instead. */
@@ -152,14 +153,14 @@ export class OwnedTabs {
 
   async popupsSince(openers: Tab[], since: number): Promise<TabSummary[]> {
     const holdings = await this.#registry.holdings();
-    const { attached, browser } = holdings;
+    const { attached } = holdings;
     await holdings.openers.opened(openers.map(({ id }) => id));
     const fresh = this.#popupsOf(openers).filter(
       ({ id }) => (attached.get(id)?.attachedAt ?? since) >= since && !openers.some((tab) => tab.id === id),
     );
     const loading = fresh.map(async (record) => this.#loaded(await attached.attach(record), POPUP_PATIENCE_MS));
     await within(POPUP_PATIENCE_MS, Promise.all(loading).catch(ignore));
-    return fresh.flatMap(({ id }) => browser.targets.get(id) ?? []).map((target) => this.#summaryOf(target));
+    return fresh.length > 0 ? (await this.list()).filter(({ tabId }) => fresh.some(({ id }) => id === tabId)) : [];
   }
 
   pathForBrowser(path: string): Promise<string> {

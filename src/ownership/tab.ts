@@ -2,7 +2,7 @@ import { CometError, hasCode, ignore } from '../base/errors.ts';
 import { type Changes, LONGEST_WAIT_MS, Queue, unlessAborted, within } from '../base/wait.ts';
 import type { FileRoot } from '../guards/file-root.ts';
 import type { Policy } from '../guards/policy.ts';
-import type { Secrets } from '../guards/secrets.ts';
+import { maskByName, type Secrets } from '../guards/secrets.ts';
 import { ACT } from '../page/acting/act.ts';
 import type { Page } from '../page/page.ts';
 import { Reader, type ReadOptions, type RefCounter } from '../page/reading/reader.ts';
@@ -83,6 +83,13 @@ export class Tab {
     return this.#page.url;
   }
 
+  /** For a reply. Of a barred page it tells only the site. */
+  get shownUrl(): string {
+    return this.grant?.policy.refusal(this.url)
+      ? this.url.replace(/^(\w+:\/\/[^/]*\/|\w+:).*/, '$1')
+      : maskByName(this.url);
+  }
+
   get dialog(): Page['dialog'] {
     return this.isOpen ? this.#page.dialog : undefined;
   }
@@ -125,6 +132,8 @@ export class Tab {
       this.checkSite();
       return result;
     } catch (error) {
+      // An error can quote the page.
+      if (this.isOpen) this.checkSite();
       throw hasCode(error, 'BROWSER_TIMEOUT') ? this.unresponsive() : error;
     } finally {
       over.abort();
@@ -135,13 +144,16 @@ export class Tab {
   /** Masked here, before anything cuts a secret in two. */
   async read(options: ReadOptions): Promise<string> {
     const text = this.secrets.mask(await this.reader.read(options));
+    this.checkSite();
     const isPlainTree = options.format === 'tree' && !options.within && !options.links;
     if (isPlainTree) this.lastSeen = { documentId: this.page.documentId, tree: text };
     return text;
   }
 
   async title(): Promise<string> {
-    return withoutMark(await this.reader.title());
+    const title = await this.reader.title();
+    this.checkSite();
+    return withoutMark(title);
   }
 
   /** Throws if the tab, or a frame in it, shows a site that is barred to its owner. */
@@ -158,9 +170,14 @@ export class Tab {
     this.changes.notify();
   }
 
-  throwIfRefused(): void {
+  takeRefusal(): CometError | undefined {
     const refusal = this.#refusal;
     this.#refusal = undefined;
+    return refusal;
+  }
+
+  throwIfRefused(): void {
+    const refusal = this.takeRefusal();
     if (refusal) throw refusal;
   }
 

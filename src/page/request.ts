@@ -18,6 +18,8 @@ export class Request {
   state: RequestState = 'open';
   failure: string | undefined;
   status: number | undefined;
+  /** Where the response came from, after any redirects. */
+  responseUrl: string | undefined;
   /** Names are in lower case. */
   responseHeaders: Record<string, string> = {};
   #onData: ((bytes: Buffer) => void) | undefined;
@@ -71,8 +73,9 @@ export class Request {
     await this.changes.until(() => this.state !== 'open', LONGEST_WAIT_MS);
   }
 
-  respond({ status, headers }: Protocol.Network.Response): void {
+  respond({ url, status, headers }: Protocol.Network.Response): void {
     this.status = status;
+    this.responseUrl = url;
     this.responseHeaders = Object.fromEntries(
       Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
     );

@@ -129,5 +129,5 @@ export function lostItsDocument(error: unknown): boolean {
 export function unwrap({ result, exceptionDetails }: Protocol.Runtime.EvaluateResponse): Protocol.Runtime.RemoteObject {
   if (!exceptionDetails) return result;
   const description = exceptionDetails.exception?.description ?? exceptionDetails.text;
-  throw new CometError('SCRIPT_FAILED', `A script failed in the page: ${description.split('\n    at ')[0]}`);
+  throw new CometError('SCRIPT_FAILED', `A script failed in the page:\n${description.split('\n    at ')[0]}`);
 }

@@ -1,6 +1,5 @@
 import { hasCode, ignore } from '../base/errors.ts';
 import { within } from '../base/wait.ts';
-import { maskByName } from '../guards/secrets.ts';
 import type { OwnedTabs, TabSummary } from '../ownership/owned-tabs.ts';
 import type { Tab } from '../ownership/tab.ts';
 import type { SavedDownload } from '../ownership/tab-downloads.ts';
@@ -87,7 +86,7 @@ export class Aftermath {
     const { dialog } = tab;
     return {
       tabId: tab.id,
-      url: maskByName(tab.url),
+      url: tab.shownUrl,
       title: seen?.title ?? '',
       page: seen?.page,
       dialog: dialog && { type: dialog.type, message: dialog.message },

@@ -100,10 +100,8 @@ export class Batch {
         const error = await this.#runSteps(aftermath).then(ignore, (cause) => this.#explain(cause));
         if (!tabId && aftermath.tab !== first) tabs.follow(first, aftermath.tab);
         // Nothing more is told of a tab that has changed hands.
-        this.#end(
-          error,
-          hasCode(error, 'OWNERSHIP') ? undefined : await aftermath.effects(changesBudget).catch(ignore),
-        );
+        const effects = hasCode(error, 'OWNERSHIP') ? undefined : await aftermath.effects(changesBudget).catch(ignore);
+        this.#end(error ?? aftermath.tab.takeRefusal(), effects);
       });
     } catch (cause) {
       this.#end(this.#explain(cause), undefined);

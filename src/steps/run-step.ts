@@ -100,9 +100,9 @@ export class RunningStep {
     const { action } = this.step;
     if (this.tab.dialog && action !== 'dialog' && action !== 'tab') throw dialogIsOpen();
     if (!LEAVING.includes(action)) this.tab.checkSite();
-    const done = await ACTIONS[action].run(this.step, this.#context);
-    // The page may have gone to a barred site while it was being read.
-    if (!LEAVING.includes(action) && this.tab.isOpen) this.tab.checkSite();
-    return done;
+    return ACTIONS[action].run(this.step, this.#context).finally(() => {
+      // The page may have gone to a barred site meanwhile, and a result or an error would quote it.
+      if (!LEAVING.includes(action) && this.tab.isOpen) this.tab.checkSite();
+    });
   }
 }

@@ -136,6 +136,8 @@ async function detailOf(
   const request = requests.find((each) => each.number === number);
   if (!request)
     throw new CometError('INVALID_INPUT', `There is no request ${number}. List the requests to see their numbers.`);
+  // A page may load its parts from anywhere, but that must be no way to read a barred site.
+  for (const url of [request.url, request.responseUrl ?? '']) if (/^https?:/.test(url)) tab.grant?.policy.checkUrl(url);
   const masked = (text: string): string => maskByName(tab.secrets.mask(text));
   const body = request.state === 'open' ? undefined : await within(BODY_PATIENCE_MS, request.responseBody());
   const missing = request.state === 'open' ? '(still on its way)' : '(the browser has not kept it)';

@@ -80,6 +80,7 @@ export const tabGroups: Tool = defineTool({
           groupId: await groups.group(needed('tabIds', tabIds), groupId, look),
         };
       case 'update':
+        needed('title, color or collapsed', title ?? color ?? collapsed);
         await groups.update(needed('groupId', groupId), look);
         return { done: 'Updated', groupId };
       case 'move':

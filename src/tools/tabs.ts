@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
-import { matchesSite } from '../guards/policy.ts';
+import { matchesSite } from '../guards/sites.ts';
 import { untrusted } from '../guards/untrusted.ts';
 import { identify, THE_USER } from '../ownership/identity.ts';
 import type { OwnedTabs, TabSummary } from '../ownership/owned-tabs.ts';

@@ -41,7 +41,7 @@ export async function scene(t: TestContext, { args = [] as string[], older = fal
   return { chromium, pages, user, home, browser, connect, drive, openTab };
 }
 
-async function olderBrowser(t: TestContext, wsUrl: string) {
+export async function olderBrowser(t: Pick<TestContext, 'after'>, wsUrl: string) {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
   server.on('connection', (client) => {
     const browser = new WebSocket(wsUrl).on('error', () => client.terminate());
