@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { VERSION } from '../src/link/protocol.ts';
 import { DIST } from './support/bridge.ts';
+import { eventually } from './support/browser-machine.ts';
 import { exitOf, isRunning, needsPosix, setUpWorld } from './support/world.ts';
 
 const { world, bridgeFor } = setUpWorld();
@@ -17,7 +18,7 @@ function newerRelease(folder: string) {
   return dist;
 }
 
-test('a newer version lets the older finish, fetches all of its answer, and takes over', needsPosix, async (t) => {
+test('a newer version lets the older finish, takes over, and has all of its answer', needsPosix, async (t) => {
   const bridge = bridgeFor(t, { env: { COMET_AGENT_ID: 'a' } });
   const dist = newerRelease(bridge.folder);
   const version = async () => (await bridge.cli(['daemon', 'status', '--json'], { dist })).json().version;
@@ -29,14 +30,15 @@ test('a newer version lets the older finish, fetches all of its answer, and take
 
   const newer = await bridge.mcp({ dist });
   assert.match((await newer.call('comet_poll')).text, /^Status: WORKING.*Note: The daemon is still version/s);
-  turn.release();
-  const { text } = await newer.call('comet_poll', { timeout: 30_000 });
   assert.equal(await version(), VERSION);
-  assert.match((await newer.call('comet_poll', { cursor: /cursor: "(.+)"/.exec(text)?.[1] })).text, /The end\./);
+  turn.release();
 
   await exitOf(pid);
-  assert.equal((await newer.call('comet_poll')).text, 'Status: IDLE');
-  assert.equal((await older.call('comet_poll')).text, 'Status: IDLE');
+  for (const { call } of [newer, older]) {
+    const { text } = await call('comet_poll');
+    assert.match(text, /^Status: COMPLETED\n\nA long line/);
+    assert.match((await call('comet_poll', { cursor: /cursor: "(.+)"/.exec(text)?.[1] })).text, /The end\./);
+  }
   assert.equal(await version(), '99.0.0');
 });
 
@@ -48,7 +50,7 @@ test('a newer version takes over at once from one with no work', async (t) => {
   assert.equal((await bridge.cli(['daemon', 'status', '--json'])).json().version, '99.0.0');
 });
 
-test('an idle daemon leaves, but not with a client, work or an unfetched answer', needsPosix, async (t) => {
+test('an idle daemon leaves, but not with a client or work, and an unfetched answer is kept', needsPosix, async (t) => {
   const [withClient, withWork, withAnswer, idle] = [0, 1, 2, 3].map(() =>
     bridgeFor(t, { config: { idleMinutes: 0.001 } }),
   );
@@ -59,15 +61,17 @@ test('an idle daemon leaves, but not with a client, work or an unfetched answer'
     withAnswer.cli(['ask', 'Answer', '--timeout', '1']),
   ]);
   await Promise.all([turns[0].held, turns[1].ended]);
-  const pids = await Promise.all([withClient, withWork, withAnswer].map((bridge) => bridge.daemonPid()));
+  const pids = await Promise.all([withClient, withWork].map((bridge) => bridge.daemonPid()));
 
   // One that is left alone later than the others is the clock.
   const passing = await idle.mcp();
   const idlePid = await idle.daemonPid();
   await passing.close();
   await exitOf(idlePid);
-  assert.deepEqual(pids.map(isRunning), [true, true, true]);
+  assert.deepEqual(pids.map(isRunning), [true, true]);
 
-  await Promise.all([agent.close(), withWork.cli(['stop']), withAnswer.cli(['poll'])]);
+  await Promise.all([agent.close(), withWork.cli(['stop'])]);
   await Promise.all(pids.map(exitOf));
+  await eventually(async () => (await withAnswer.daemonPid()) === undefined);
+  assert.match((await withAnswer.cli(['poll'])).stdout, /^Status: COMPLETED/);
 });

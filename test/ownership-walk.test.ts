@@ -77,6 +77,10 @@ const WALKED: Record<string, (victim: Victim) => Record<string, unknown>[]> = {
     { action: 'ungroup', tabIds: [number] },
     { action: 'delete', groupId },
   ],
+  comet_delegate: ({ tabId }) => [
+    { description: 'Look', target_tab: tabId },
+    { description: 'Look', target_tab: tabId, steps: [{ action: 'click', target }] },
+  ],
   // It speaks for the user, so their own tabs are its to give.
   tabs_give: ({ tabId, owner }) => (owner === 'the user' ? [] : [{ tabId }]),
 };
@@ -90,6 +94,10 @@ const TAKE_NO_TAB = [
   'comet_shortcut',
   'comet_connect',
   'scrape',
+  ...['start', 'update', 'complete', 'abort', 'fail'].map((action) => `comet_lifecycle_${action}`),
+  'comet_task_status',
+  ...['list', 'search', 'show', 'follow', 'export', 'prune', 'import'].map((action) => `runs_${action}`),
+  'serve',
   'session_start',
   'session_status',
   'session_stop',

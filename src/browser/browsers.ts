@@ -18,8 +18,11 @@ export interface Connected {
 
 /** Holds the one connection to the browser, and makes a new one on demand. */
 export class Browsers {
+  /** Called when the connection has ended. `wasQuit`: by `quit`. */
+  onGone: (wasQuit: boolean) => void = ignore;
   readonly #changes = new Queue();
   #browser: Browser | undefined;
+  #quitting: Browser | undefined;
   #connecting: Promise<Connected> | undefined;
   #attaching: Promise<Browser | undefined> | undefined;
 
@@ -64,6 +67,7 @@ export class Browsers {
       if (!browser) return;
       const programs = await listPrograms(this.host);
       const processes = programs.filter((program) => program.pid === browser.info.pid);
+      this.#quitting = browser;
       // The browser may hang up before it answers.
       await browser.connection.browser.send('Browser.close').catch(ignore);
       browser.connection.close();
@@ -79,8 +83,13 @@ export class Browsers {
   }
 
   async #attach(locator: Locator): Promise<Browser | undefined> {
-    this.#browser = this.current ?? (await locator.find()) ?? (await this.#findHolder(locator));
-    return this.#browser;
+    return this.current ?? this.#hold((await locator.find()) ?? (await this.#findHolder(locator)));
+  }
+
+  #hold(browser: Browser | undefined): Browser | undefined {
+    this.#browser = browser;
+    browser?.closed.addEventListener('abort', () => this.onGone(browser === this.#quitting));
+    return browser;
   }
 
   async #findHolder(locator: Locator): Promise<Browser | undefined> {
@@ -103,8 +112,8 @@ export class Browsers {
     if (port && plan.crossesToWindows) throw outOfReachFromWsl(plan, port);
     if (holders.length > 0 && ifOpen === 'leave') throw noDebugPort(plan, holders[0]);
     await quitGracefully(this.host, holders);
-    this.#browser = await Launch.run(plan, holders.length > 0);
-    if (this.#browser) return { browser: this.#browser, started: true };
+    const browser = this.#hold(await Launch.run(plan, holders.length > 0));
+    if (browser) return { browser, started: true };
     updateRecord(plan.settings.home, { everydayRefused: true });
     return this.#connect(ifOpen);
   }

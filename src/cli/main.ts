@@ -6,7 +6,7 @@ import { buildProgram, markText } from './program.ts';
 import type { GlobalOptions } from './run-call.ts';
 
 async function main(argv: string[]): Promise<void> {
-  const program = buildProgram(JSON.parse(readAsset('catalog.json')));
+  const program = buildProgram(JSON.parse(readAsset('catalog.json')), argv);
   try {
     await program.parseAsync(markText(argv), { from: 'user' });
   } catch (cause) {

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { failureText, hasCode } from '../base/errors.ts';
-import type { Reply } from '../link/protocol.ts';
+import type { Afterword, Reply } from '../link/protocol.ts';
 
 /** Text from a page must not steer the terminal. */
 export function harmless(text: string): string {
@@ -13,16 +13,22 @@ export function warn(message: string): void {
 }
 
 export function printReply(
-  { text, output, images = [], data, warnings, error }: Reply,
+  { text, output, images = [], data, isJson, warnings, error }: Reply,
   json: boolean,
   home: string,
 ): void {
   for (const warning of warnings) warn(warning);
   if (json) print(toJson({ ...data, error }));
+  else if (isJson) print(toJson(JSON.parse(text)));
   else if (output !== undefined) print(harmless(output));
   else if (!error)
     print(harmless([...images.map((image, index) => save(image, index, home)), text].filter(Boolean).join('\n')));
   if (error) process.stderr.write(`${harmless(json ? failureText(error) : text)}\n`);
+}
+
+export function printAfterword(afterword: Afterword): void {
+  if ('out' in afterword) print(harmless(afterword.out));
+  else process.stderr.write(`${harmless(afterword.err)}\n`);
 }
 
 export function printFailure({ code, message }: NonNullable<Reply['error']>, json: boolean): void {
@@ -31,7 +37,8 @@ export function printFailure({ code, message }: NonNullable<Reply['error']>, jso
 
 function print(text: string): void {
   // `comet ask … | head` is no failure.
-  process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? undefined : 1));
+  if (process.stdout.listenerCount('error') === 0)
+    process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? undefined : 1));
   process.stdout.write(`${text}\n`);
 }
 

@@ -8,6 +8,8 @@ import { type GlobalOptions, runCall } from './run-call.ts';
 const GROUPS: Record<string, string> = {
   tabs: 'List, open, close and hand over tabs',
   groups: 'List and arrange tab groups',
+  lifecycle: 'Start, update or end a run of your own',
+  runs: 'List, search, show, follow, export, prune and import runs',
   session: 'Start, show or quit the browser',
   daemon: 'Show or end the daemon',
 };
@@ -32,7 +34,7 @@ export function markText(argv: string[]): string[] {
 }
 
 /** Every command but `call` derives from a tool's declaration. */
-export function buildProgram(catalog: CatalogEntry[]): Commander {
+export function buildProgram(catalog: CatalogEntry[], argv: string[]): Commander {
   const program = new Commander('comet')
     .description('Work in your own signed-in browser, and ask Perplexity through it.')
     .version(VERSION)
@@ -40,13 +42,17 @@ export function buildProgram(catalog: CatalogEntry[]): Commander {
     .option('--format <format>', "text or json, or one of the command's own")
     .option('--agent <id>', 'act as this agent (COMET_AGENT_ID)')
     .option('--thread <id>', "the agent's task thread (COMET_TASK_THREAD_ID)")
+    .option('--fallback', 'put on record that the shell is your second choice')
     .option('--profile <name>', 'use a second browser profile, with its own daemon')
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .addHelpText('after', FOOTER)
     .configureOutput({ outputError: () => {} })
     .exitOverride();
 
-  for (const tool of catalog) for (const command of tool.commands) addCommand(program, tool, command);
+  // Setting up every command takes a good part of a short call's time.
+  const all = catalog.flatMap((tool) => tool.commands.map((command) => ({ tool, command })));
+  const named = all.filter(({ command }) => command.name.split(' ')[0] === argv[0]);
+  for (const { tool, command } of named.length > 0 ? named : all) addCommand(program, tool, command);
   program
     .command('call')
     .description('Call any tool, with its arguments as JSON')

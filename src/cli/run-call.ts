@@ -5,15 +5,27 @@ import { openHome } from '../link/home.ts';
 import { type Call, type CallEvent, type Progress, type Reply, readLines, writeLine } from '../link/protocol.ts';
 import type { Command } from '../tools/tool.ts';
 import type { SendAnswers } from './interview.ts';
-import { printReply } from './output.ts';
+import { printAfterword, printReply } from './output.ts';
 
-export type GlobalOptions = { json?: boolean; format?: string; agent?: string; thread?: string; profile?: string };
+export type GlobalOptions = {
+  json?: boolean;
+  format?: string;
+  agent?: string;
+  thread?: string;
+  profile?: string;
+  fallback?: boolean;
+};
+
+interface Listeners {
+  onReply(reply: Reply): void;
+  onProgress?(progress: Progress): void;
+}
 
 /** Sends one call to the daemon, prints its reply, and sets the exit code. */
 export async function runCall(
   tool: string,
   args: Call['args'],
-  { live = false, stopsWithCaller = false, withoutDaemon }: Partial<Command>,
+  { live = false, stopsWithCaller = false, stays, withoutDaemon }: Partial<Command>,
   options: GlobalOptions,
   ownFormats: string[] = [],
 ): Promise<void> {
@@ -35,28 +47,56 @@ export async function runCall(
     COMET_PROFILE: options.profile ?? process.env.COMET_PROFILE,
   };
 
-  const socket = await (withoutDaemon ? findDaemon('cli', env) : openLink('cli', env));
-  const sendAnswers: SendAnswers = async (task_id, answers) =>
-    exchange(await openLink('cli', env), { tool: 'comet_poll', args: { task_id, answers }, json: false, live: false });
-  const view = live ? (await import('./live.ts')).goLive(sendAnswers, stopsWithCaller) : undefined;
-  const reply = socket
-    ? await exchange(socket, { tool, args, json, live }, view?.show).finally(view?.end)
-    : { text: '', ...withoutDaemon, warnings: [] };
-  printReply(reply, json, reply.images ? openHome(env) : '');
-  process.exitCode = reply.error ? EXIT_CODES[reply.error.code] : 0;
+  const sendAnswers: SendAnswers = async (task_id, answers) => {
+    const call = { tool: 'comet_poll', args: { task_id, answers }, json: false, live: false };
+    const socket = await openLink('cli', env);
+    return new Promise((onReply, reject) => exchange(socket, call, { onReply }).catch(reject));
+  };
+  const call = { tool, args, json, live, fallback: options.fallback };
+  for (let isOver = false; !isOver; ) {
+    const socket = await (withoutDaemon ? findDaemon('cli', env) : openLink('cli', env));
+    const view = live ? (await import('./live.ts')).goLive(sendAnswers, stopsWithCaller) : undefined;
+    const onReply = (reply: Reply): void => {
+      view?.end();
+      if (stays !== 'streaming' || reply.error) printReply(reply, json, reply.images ? openHome(env) : '');
+      process.exitCode = reply.error ? EXIT_CODES[reply.error.code] : Number(reply.tellsOfFailure === true);
+    };
+    if (!socket) return onReply({ text: '', ...withoutDaemon, warnings: [] });
+    const isWhole = await exchange(socket, call, { onReply, onProgress: view?.show }).catch((error) => {
+      view?.end();
+      throw error;
+    });
+    if (!isWhole && stays === 'streaming') throw daemonLost();
+    isOver = isWhole || stays !== 'serving';
+  }
 }
 
-/** Resolves when the daemon has replied and hung up, so that after `daemon stop` it is truly gone. */
-function exchange(socket: Socket, call: Call, onProgress?: (progress: Progress) => void): Promise<Reply> {
+/**
+ * Resolves when the daemon has hung up, so that after `daemon stop` it is truly gone. False if it did so while it
+ * still had something to say after its reply.
+ */
+function exchange(socket: Socket, call: Call, { onReply, onProgress }: Listeners): Promise<boolean> {
   return new Promise((resolve, reject) => {
-    let reply: Reply | undefined;
+    let isWhole: boolean | undefined;
+    const hear = (event: CallEvent): void => {
+      if ('progress' in event) onProgress?.(event.progress);
+      else if ('reply' in event) {
+        isWhole = !event.goesOn;
+        onReply(event.reply);
+        if (call.tool.endsWith('daemon_stop') && !event.reply.error) return;
+      } else if ('end' in event) isWhole = true;
+      else printAfterword(event);
+      if (isWhole) socket.destroy();
+    };
     readLines(socket, (line) => {
-      const event: CallEvent = JSON.parse(line);
-      if ('progress' in event) return onProgress?.(event.progress);
-      reply = event.reply;
-      if (!call.tool.endsWith('daemon_stop') || reply.error) socket.destroy();
+      try {
+        hear(JSON.parse(line));
+      } catch (error) {
+        reject(error);
+        socket.destroy();
+      }
     });
-    const settle = (): void => (reply ? resolve(reply) : reject(daemonLost()));
+    const settle = (): void => (isWhole === undefined ? reject(daemonLost()) : resolve(isWhole));
     if (socket.destroyed) settle();
     socket.once('close', settle);
     writeLine(socket, call);

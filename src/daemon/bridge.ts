@@ -1,49 +1,41 @@
-import { CometError, toCometError } from '../base/errors.ts';
+import { ignore, messageOf, toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
-import { describeIssues, loosely } from '../base/loosely.ts';
 import { Browsers } from '../browser/browsers.ts';
-import { FileRoot } from '../guards/file-root.ts';
-import { Policy } from '../guards/policy.ts';
 import { Secrets } from '../guards/secrets.ts';
 import { isNewer, type Progress, type Reply, VERSION } from '../link/protocol.ts';
 import { BrowserSession } from '../ownership/browser-session.ts';
 import { type Claim, identify, requireFullIdentity } from '../ownership/identity.ts';
 import { Names } from '../ownership/names.ts';
-import { OwnedTabs } from '../ownership/owned-tabs.ts';
 import { Presence } from '../ownership/presence.ts';
 import { Registry } from '../ownership/registry.ts';
-import { Perplexity } from '../perplexity/perplexity.ts';
-import { TOOLS } from '../tools/index.ts';
+import { Keeper } from '../runs/keeper.ts';
+import { endWithBrowser } from '../runs/recovery.ts';
+import { runOnRecord } from '../tools/call-entry.ts';
 import { failureOf } from '../tools/page-text.ts';
 import { Tasks } from '../tools/tasks.ts';
 import type { Context, Delivery, Tool } from '../tools/tool.ts';
+import type { Caller } from './caller.ts';
 import { readVariables } from './config.ts';
-import { rulesFor } from './rules.ts';
+import { HttpFront } from './http-front.ts';
+import { findTool, parseInput } from './input.ts';
+import { JobWorker } from './job-worker.ts';
 import type { Settings } from './settings.ts';
+import { watchSync } from './sync-watch.ts';
+import { Workplaces } from './workplaces.ts';
 
-export interface Caller {
-  front: 'cli' | 'mcp';
-  version: string;
-  cwd: string;
-  env: Record<string, string>;
-  defaultName(): string;
-  /** Aborts when a client that stays connected has gone. Until then its own tabs are not tidied away. */
-  left?: AbortSignal;
-}
-
-const OLDER_DAEMON = `The daemon is still version ${VERSION}. Yours takes over once its tasks have ended and their answers are fetched, or after \`comet daemon stop\`.`;
+const OLDER_DAEMON = `The daemon is still version ${VERSION}. Yours takes over once its tasks have ended, or after \`comet daemon stop\`.`;
 
 /** Everything behind the fronts. Each call of a tool, from any of them, goes through `call`. */
 export class Bridge {
   readonly names: Names;
-  readonly tasks: Tasks = new Tasks();
-  /** The ports on which the daemon itself listens. No agent's tab may reach them. */
-  readonly ownPorts = new Set<string>();
+  readonly http: HttpFront;
+  readonly #tasks = new Tasks(() => this.#keeper.records);
   readonly #secrets = new Secrets();
+  readonly #keeper: Keeper;
   readonly #presence: Presence;
   readonly #staying = new WeakSet<AbortSignal>();
   readonly #registry: Registry;
-  readonly #perplexity: Perplexity;
+  readonly #workplaces: Workplaces;
   #callsInFlight = 0;
 
   constructor(
@@ -51,24 +43,49 @@ export class Bridge {
     private readonly daemon: Context['daemon'],
   ) {
     const { home } = settings;
+    const browsers = new Browsers(() => settings.browser);
+    // Work in progress first fails with an error of its own, which says more.
+    browsers.onGone = (wasQuit) => void setImmediate(() => this.#endWithBrowser(wasQuit));
     this.names = new Names(home);
-    this.#registry = new Registry(
+    this.#registry = new Registry(home, browsers, this.#secrets, () => settings.current.tabGroups);
+    this.#presence = new Presence(this.#registry, (owner) => this.#tasks.of(owner).some((task) => task.isWorking));
+    this.#keeper = new Keeper(
       home,
-      new Browsers(() => settings.browser),
-      this.#secrets,
-      () => settings.current.tabGroups,
+      () => settings.runs,
+      (records) => worker.serve(records),
     );
-    this.#presence = new Presence(this.#registry, (owner) => this.tasks.of(owner).some((task) => task.isWorking));
-    this.#perplexity = new Perplexity(home, () => settings.current.site);
+    this.#workplaces = new Workplaces(settings, this.#registry, this.#keeper, this.#secrets);
+    this.http = new HttpFront(settings, this.#keeper, this.#workplaces.ownPorts);
+    const worker = new JobWorker(settings, this.#registry, this.#presence, this.#workplaces, this.#tasks);
   }
 
   get hasWork(): boolean {
-    return this.#callsInFlight > 0 || this.tasks.hasWork;
+    return this.#callsInFlight > 0 || this.#tasks.hasWork;
+  }
+
+  /** Changes are on their way to the Command Center. Another daemon could send them as well as this one. */
+  get isSyncing(): boolean {
+    return this.#keeper.current?.outbox.hasWork === true;
+  }
+
+  /** Takes up the queue and the outbox of an earlier daemon, without waiting for a call. */
+  resume(): void {
+    try {
+      // A job must not run under the defaults because config.json has a mistake in it.
+      this.settings.refresh();
+      if (this.#keeper.exists) this.#keeper.open().catch((error) => log(messageOf(error)));
+    } catch {
+      // Each call reports it.
+    }
+  }
+
+  close(): void {
+    this.#keeper.close('The daemon was stopped during this run.');
   }
 
   async tidy(): Promise<void> {
     for (const owner of await this.#presence.tidy(this.settings.current.tidyAfterMinutes * 60_000))
-      this.tasks.forget(owner);
+      this.#tasks.forget(owner);
   }
 
   /** Never rejects: a failure is a reply too. Nothing leaves here with a known secret in it. */
@@ -81,6 +98,7 @@ export class Bridge {
     };
     const warnings: string[] = [];
     let leave: (() => void) | undefined;
+    let endWatch: (() => void) | undefined;
     this.#callsInFlight++;
     try {
       const tool = findTool(name, caller);
@@ -88,15 +106,14 @@ export class Bridge {
         this.settings.refresh();
         warnings.push(...this.settings.warningsFor(caller.env));
         if (isNewer(caller.version)) warnings.push(OLDER_DAEMON);
+        // A tool that cannot do without the records tells why they are missing.
+        await this.#keeper.open().catch(ignore);
       }
       const input = parseInput(tool, args, warnings);
-      const context = {
-        ...masking,
-        ...this.#servicesFor(tool, input, caller),
-        warn: (message: string) => void warnings.push(message),
-      };
+      const context = this.#contextFor(tool, input, caller, masking, warnings);
       if (tool.needs === 'identity') leave = this.#welcome(context.identity.owner, input, caller);
-      const data = secrets.maskAll(await tool.run(input, context));
+      endWatch = watchSync(context);
+      const data = secrets.maskAll(await runOnRecord(tool, input, context, this.#workplaces.locatorFor(context)));
       const worded = tool.word(data, delivery);
       return { ...worded, text: worded.error ? failureOf(worded.error, worded.text) : worded.text, data, warnings };
     } catch (cause) {
@@ -105,33 +122,28 @@ export class Bridge {
       const error = { code, message: secrets.mask(message) };
       return { text: failureOf(error), warnings, error };
     } finally {
-      leave?.();
       this.#callsInFlight--;
+      endWatch?.();
+      leave?.();
     }
   }
 
-  #servicesFor(tool: Tool, input: object, caller: Caller): Omit<Context, keyof Delivery | 'warn'> {
-    const { env, cwd } = caller;
+  #contextFor(tool: Tool, input: object, caller: Caller, delivery: Delivery, warnings: string[]): Context {
+    const { env, cwd, front, fallback } = caller;
     const fromEnv = { agentId: env.COMET_AGENT_ID, taskThreadId: env.COMET_TASK_THREAD_ID };
     const identity = identify([input, fromEnv], caller.defaultName);
     if (tool.needs === 'identity' && (this.settings.current.multiAgent || readVariables(env).multiAgent)) {
       requireFullIdentity(identity);
     }
-    const files = new FileRoot(cwd, env.COMET_UPLOAD_ROOT, this.settings.home);
-    const rules = rulesFor(this.settings.current, identity.owner, tool.needs === 'nothing' ? {} : env);
-    const policy = new Policy({ ...rules, privatePorts: () => this.#privatePorts() });
-    const tabs = new OwnedTabs(this.#registry, identity.owner, { policy, files });
+    const actor = { ...identity, client: caller.defaultName(), route: front, fallback };
     return {
-      identity,
-      tabs,
-      desk: () => {
-        policy.checkUrl(this.settings.current.site.url);
-        return this.#perplexity.deskOf(tabs.chat);
-      },
-      tasks: this.tasks,
-      files,
+      ...delivery,
+      ...this.#workplaces.ofCaller(actor, { cwd, env: tool.needs === 'nothing' ? {} : env }),
+      tasks: this.#tasks,
       session: new BrowserSession(this.#registry),
       daemon: this.daemon,
+      serve: (address) => this.http.serve(address, env, delivery.signal),
+      warn: (message) => void warnings.push(message),
     };
   }
 
@@ -144,35 +156,8 @@ export class Bridge {
     return this.#presence.stay(owner);
   }
 
-  #privatePorts(): string[] {
-    const debugPort = this.#registry.browsers.current?.info.endpoint.replace(/.*:/, '');
-    return [...(debugPort ? [debugPort] : []), ...this.ownPorts];
+  #endWithBrowser(wasQuit: boolean): void {
+    const records = this.#keeper.current;
+    if (records) endWithBrowser(records, (owner) => this.#registry.ledger.tabsOf(owner).length > 0, wasQuit);
   }
-}
-
-function findTool(name: string, { front }: Caller): Tool {
-  const offered = TOOLS.filter((tool) => front === 'cli' || !tool.cliOnly);
-  const tool = offered.find((candidate) => [name, `comet_${name}`].includes(candidate.name));
-  if (tool) return tool;
-  const names = offered.filter(({ cliOnly }) => !cliOnly).map((known) => known.name);
-  throw new CometError('INVALID_INPUT', `Unknown tool: ${name}. The tools are ${names.join(', ')}.`);
-}
-
-function parseInput({ input, otherNames = {} }: Tool, args: Record<string, unknown>, warnings: string[]): object {
-  const renamed = Object.entries(args).map(([name, value]) => [
-    Object.hasOwn(otherNames, name) ? otherNames[name] : name,
-    value,
-  ]);
-  const written = loosely(input, Object.fromEntries(renamed)) as object;
-  const unknown = Object.keys(written).filter((name) => !Object.hasOwn(input.shape, name));
-  if (unknown.length > 0) warnings.push(`Ignored unknown arguments: ${unknown.join(', ')}.`);
-  const { data, error } = input.safeParse(written, {
-    error: (issue) => (issue.input === undefined ? 'required' : undefined),
-  });
-  if (data) return data;
-  const [first] = error.issues;
-  throw new CometError(
-    'INVALID_INPUT',
-    first?.message.startsWith('Invalid mode') ? first.message : describeIssues(error),
-  );
 }

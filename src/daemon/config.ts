@@ -5,9 +5,15 @@ import { describeIssues, loosely } from '../base/loosely.ts';
 import { decodeText } from '../base/text-file.ts';
 import { sitePatterns } from '../guards/sites.ts';
 import { DEFAULT_SITE, type Site } from '../perplexity/site.ts';
+import { DEFAULT_RUN_SETTINGS } from '../runs/settings.ts';
 
 const port = z.number().int().min(1).max(65_535);
 const webUrl = z.url({ protocol: /^https?$/, error: 'expected a URL that begins with http:// or https://' });
+const count = z.number().int().min(1);
+export const token: z.ZodString = z
+  .string()
+  .trim()
+  .regex(/^[!-~]+$/, 'expected ASCII letters, digits and signs, without spaces');
 const IDLE_MINUTES = 30;
 const TIDY_MINUTES = 120;
 
@@ -51,6 +57,17 @@ const configSchema = section({
   idleMinutes: z.number().positive().default(IDLE_MINUTES),
   tidyAfterMinutes: z.number().positive().default(TIDY_MINUTES),
   tabGroups: z.boolean().default(true),
+  lifecycleUrl: webUrl.optional(),
+  lifecycleToken: token.optional(),
+  runs: section({
+    concurrency: count.default(4),
+    errands: count.default(1),
+    silenceMinutes: z.number().positive().default(DEFAULT_RUN_SETTINGS.silenceMinutes),
+    actionsMinutes: z.number().positive().default(DEFAULT_RUN_SETTINGS.actionsMinutes),
+    keepDays: z.number().positive().default(DEFAULT_RUN_SETTINGS.keepDays),
+    keepRuns: count.default(DEFAULT_RUN_SETTINGS.keepRuns),
+  }).prefault({}),
+  allowedHosts: z.array(z.string().trim().min(1)).default([]),
   policy: section({
     sites: siteRules.prefault({}),
     agents: z.record(z.string(), siteRules).default({}),
@@ -72,6 +89,8 @@ export const VARIABLES = {
   COMET_HEADLESS: 'headless',
   COMET_PERPLEXITY_URL: 'perplexityUrl',
   COMET_MULTI_AGENT: 'multiAgent',
+  COMET_CC_LIFECYCLE_URL: 'lifecycleUrl',
+  COMET_CC_TOKEN: 'lifecycleToken',
 } as const satisfies Record<string, keyof Config>;
 export type Variable = keyof typeof VARIABLES;
 
@@ -93,13 +112,18 @@ export function parseConfig(file: string, bytes: Uint8Array | undefined, env: No
 
 export function readVariables(env: NodeJS.ProcessEnv): Partial<Config> {
   const set = Object.entries(VARIABLES).filter(([variable]) => env[variable]?.trim());
-  const entries = set.map(([variable, key]) => {
-    const schema = configSchema.shape[key];
-    const { data, error } = schema.safeParse(loosely(schema, env[variable]?.trim()));
-    if (error) throw new CometError('INVALID_CONFIG', `${variable}: ${describeIssues(error)}. Correct or unset it.`);
-    return [key, data];
-  });
+  const entries = set.map(([name, key]) => [
+    key,
+    readVariable<unknown>(name, configSchema.shape[key], env[name]?.trim()),
+  ]);
   return Object.fromEntries(entries);
+}
+
+/** One of a caller's variables, or `value` as it was read from that. */
+export function readVariable<T>(name: string, schema: z.ZodType<T>, value: unknown): T | undefined {
+  const { data, error } = schema.optional().safeParse(loosely(schema, value));
+  if (error) throw new CometError('INVALID_CONFIG', `${name}: ${describeIssues(error)}. Correct or unset it.`);
+  return data;
 }
 
 function everywhereOrNowhere(written: unknown): unknown {

@@ -11,6 +11,8 @@ import type { Settings } from './settings.ts';
 
 const HELLO = { timeoutMs: 30_000, largestBytes: 256_000 };
 const CHECK_EVERY_MS = 500;
+/** The client that started the daemon is greeted before the run store is loaded. */
+const RESUME_AFTER_MS = 250;
 /** How long the last replies are given to leave. */
 const FLUSH_MS = 1000;
 
@@ -27,12 +29,19 @@ export class Daemon {
     private readonly listening: Listening,
   ) {
     this.#bridge = new Bridge(settings, {
-      // After the reply to this very call has been written.
-      stop: () => void setImmediate(() => this.leave('it was told to stop')),
+      stop: () => this.stop('it was told to stop'),
       status: () => ({ pid: process.pid, version: VERSION, home: settings.home, clients: this.#clients.size }),
     });
     listening.server.on('connection', (socket) => this.#accept(socket));
     setInterval(() => this.#check(), CHECK_EVERY_MS);
+    setTimeout(() => this.#bridge.resume(), RESUME_AFTER_MS);
+  }
+
+  /** Unlike any other leaving, this also ends `comet serve`. */
+  stop(why: string): void {
+    this.#bridge.http.stop();
+    // After the reply to the call that asked for it has been written.
+    setImmediate(() => this.leave(why));
   }
 
   /** The browser and its tabs stay. */
@@ -40,6 +49,7 @@ export class Daemon {
     if (this.#isLeaving) return;
     this.#isLeaving = true;
     log(`Daemon ${process.pid} leaves: ${why}`);
+    this.#bridge.close();
     this.listening.release();
     // Exit closes the sockets, so a client that sees its socket close knows that the process is gone.
     const flushed = [...this.#clients].map((socket) => new Promise((resolve) => socket.write('', resolve)));
@@ -96,7 +106,7 @@ export class Daemon {
   #check(): void {
     const { hasWork } = this.#bridge;
     const idleMs = this.settings.current.idleMinutes * 60_000 + CHECK_EVERY_MS;
-    if (hasWork || this.#clients.size > 0) this.#lastActiveAt = Date.now();
+    if (hasWork || this.#bridge.isSyncing || this.#clients.size > 0) this.#lastActiveAt = Date.now();
     this.#bridge.tidy().catch((error) => log('Tabs could not be tidied', error));
     if (!this.listening.isReachable()) this.leave('its socket or secret is gone');
     else if (this.#isReplaced && !hasWork) this.leave('a newer version takes over');

@@ -11,7 +11,7 @@ async function main(home: string): Promise<void> {
   const listening = await listen(home);
   if (listening) {
     const daemon = new Daemon(settings, listening);
-    for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => daemon.leave(signal));
+    for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => daemon.stop(signal));
     log(`Daemon ${process.pid} (${VERSION}) is listening`);
   }
   process.stdout.write('\n');

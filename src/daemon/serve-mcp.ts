@@ -4,7 +4,8 @@ import { log } from '../base/log.ts';
 import type { Hello } from '../link/protocol.ts';
 import { createMcpServer } from '../mcp/server.ts';
 import { nameFor } from '../ownership/names.ts';
-import type { Bridge, Caller } from './bridge.ts';
+import type { Bridge } from './bridge.ts';
+import type { Caller } from './caller.ts';
 
 /** The SDK runs here, once, so that each client's `comet-mcp` is a small relay. */
 export function serveMcp(socket: Socket, hello: Hello, bridge: Bridge): void {

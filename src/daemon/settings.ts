@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { CometError, messageOf } from '../base/errors.ts';
 import type { BrowserSettings } from '../browser/settings.ts';
+import type { RunSettings } from '../runs/settings.ts';
 import { type Config, parseConfig, readVariables, VARIABLES, type Variable } from './config.ts';
 
 const LARGEST_CONFIG_BYTES = 1_000_000;
@@ -28,6 +29,11 @@ export class Settings {
 
   get browser(): BrowserSettings {
     return { ...this.current, home: this.home, isolated: Boolean(this.env.COMET_PROFILE?.trim()) };
+  }
+
+  get runs(): RunSettings {
+    const { runs, lifecycleUrl, lifecycleToken } = this.current;
+    return { ...runs, lifecycleUrl, lifecycleToken };
   }
 
   /** Throws while the file is invalid. */

@@ -32,6 +32,8 @@ export interface Call {
   json: boolean;
   /** The caller shows progress as it comes, so a call need not return to tell of it. */
   live: boolean;
+  /** The caller says that the shell is its second choice. */
+  fallback?: boolean;
 }
 
 export interface Progress {
@@ -60,11 +62,19 @@ export interface Reply {
   /** PNG, in base64. */
   images?: string[];
   data?: object;
+  /** The text is a JSON object. */
+  isJson?: boolean;
+  /** The call has worked, and tells of work that has not. */
+  tellsOfFailure?: boolean;
   warnings: string[];
   error?: { code: ErrorCode; message: string };
 }
 
-export type CallEvent = { progress: Progress } | { reply: Reply };
+/** What a shell is told after the reply: a line for stdout, or one for stderr. */
+export type Afterword = { out: string } | { err: string };
+
+/** After a reply with `goesOn` come afterwords, and then `end`. */
+export type CallEvent = { progress: Progress } | { reply: Reply; goesOn?: boolean } | Afterword | { end: true };
 
 export function writeLine(stream: Writable, message: object): void {
   stream.write(`${JSON.stringify(message)}\n`);

@@ -46,8 +46,11 @@ export function createMcpServer(callTool: CallTool): Server {
 }
 
 /** Text and images only: some clients drop both when a result has structured content. */
-function toResult({ text, images = [], warnings, error }: Reply): CallToolResult {
-  const whole = [text, ...warnings.map((warning) => `Note: ${warning}`)].filter(Boolean).join('\n\n');
+function toResult({ text, images = [], isJson, warnings, error }: Reply): CallToolResult {
+  const whole =
+    isJson && warnings.length > 0
+      ? JSON.stringify({ ...JSON.parse(text), notes: warnings })
+      : [text, ...warnings.map((warning) => `Note: ${warning}`)].filter(Boolean).join('\n\n');
   return {
     content: [
       ...images.map((data) => ({ type: 'image', data, mimeType: 'image/png' }) as const),

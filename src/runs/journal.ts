@@ -4,6 +4,7 @@ import type { Backups } from './backups.ts';
 import type { Feed } from './feed.ts';
 import { isOpen } from './lifecycle.ts';
 import { type Entry, shorten } from './run.ts';
+import type { Flush } from './store/database.ts';
 import type { Store } from './store/store.ts';
 
 export type Intent = Pick<Entry, 'action' | 'detail' | 'url' | 'tabId' | 'childRunId'>;
@@ -31,14 +32,19 @@ export class Journal {
       const known = Object.fromEntries(Object.entries(ending).filter(([, value]) => value !== undefined));
       try {
         const screenshot = png && this.backups.saveScreenshot(runId, number, png);
-        this.put(runId, { ...entry, ...known, durationMs, screenshot });
+        this.put(runId, { ...entry, ...known, durationMs, screenshot }, 'later');
       } catch (error) {
         log(`The end of step ${number} of run ${runId} is not on record: ${messageOf(error)}`);
       }
     };
   }
 
-  put(runId: string, whole: Entry): void {
+  /** For a step that is over, and has changed nothing. */
+  note(runId: string, entry: Omit<Entry, 'number'>): void {
+    this.put(runId, { number: this.store.journal.count(runId) + 1, ...entry }, 'later');
+  }
+
+  put(runId: string, whole: Entry, flush: Flush = 'now'): void {
     const { db, journal, runs } = this.store;
     const { detail, url, error } = whole;
     const entry = {
@@ -54,6 +60,6 @@ export class Journal {
       const run = runs.find(runId);
       if (run && !isOpen(run)) this.backups.owe(runId);
       db.afterCommit(() => this.feed.tell({ runId, entry }));
-    });
+    }, flush);
   }
 }

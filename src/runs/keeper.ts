@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { hasCode, ignore, messageOf } from '../base/errors.ts';
+import { CometError, hasCode, ignore, messageOf } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { type Imported, importBackups } from './import.ts';
 import { prune } from './prune.ts';
@@ -16,8 +16,10 @@ const PRUNE_EVERY_MS = 60 * 60_000;
 export class Keeper {
   #opening: Promise<Records> | undefined;
   #records: Records | undefined;
+  #failure: unknown;
   #chores: NodeJS.Timeout | undefined;
   #prunedAt = 0;
+  #isClosed = false;
 
   constructor(
     private readonly home: string,
@@ -30,14 +32,22 @@ export class Keeper {
     return this.#records;
   }
 
+  /** For use after `open` has settled. Throws why they could not be opened. */
+  get records(): Records {
+    if (this.#records) return this.#records;
+    throw this.#failure ?? closed();
+  }
+
   get exists(): boolean {
     return existsSync(storeFile(this.home));
   }
 
   /** After a failure, the next call tries again. */
   open(): Promise<Records> {
+    if (this.#isClosed) return Promise.reject(closed());
     this.#opening ??= this.#open().catch((error) => {
       this.#opening = undefined;
+      this.#failure = error;
       throw error;
     });
     return this.#opening;
@@ -60,6 +70,7 @@ export class Keeper {
 
   /** For good. The work in progress is failed with `cause`. */
   close(cause: string): void {
+    this.#isClosed = true;
     try {
       this.#records?.runs.catchUp();
       if (this.#records) failInterrupted(this.#records, cause);
@@ -78,10 +89,12 @@ export class Keeper {
       failInterrupted(records);
       records.clock.checkAll();
       this.#records = records;
+      this.#failure = undefined;
       this.#chores = setInterval(() => void this.#doChores(records), CHORES_EVERY_MS).unref();
       this.onOpen(records);
       return records;
     } catch (error) {
+      this.#shut();
       store.db.close();
       throw error;
     }
@@ -95,6 +108,7 @@ export class Keeper {
       await records.store.results.index();
       if (Date.now() - this.#prunedAt < PRUNE_EVERY_MS) return;
       this.#prunedAt = Date.now();
+      records.store.batches.removeOld();
       await prune(records, this.settings());
     } catch (error) {
       log(`The run store could not be tidied: ${messageOf(error)}`);
@@ -107,4 +121,8 @@ export class Keeper {
     this.#records?.store.db.close();
     this.#records = undefined;
   }
+}
+
+function closed(): CometError {
+  return new CometError('STORE_UNAVAILABLE', 'The run store is closed, since the daemon is leaving. Try again.');
 }

@@ -28,7 +28,7 @@ export class JobQueue {
   constructor(
     private readonly db: Database,
     private readonly runs: Runs,
-    feed: Feed,
+    private readonly feed: Feed,
   ) {
     const rows = db.all<{ runId: string; needs: string }>(
       "SELECT run_id AS runId, needs FROM jobs JOIN runs USING (run_id) WHERE status = 'pending' ORDER BY jobs.id",
@@ -106,11 +106,16 @@ export class JobQueue {
     off();
     this.#working.delete(runId);
     this.runs.settle(runId, outcome.action, outcome);
+    this.feed.changes.notify();
     this.advance();
   }
 
   /** A job can hold what is to be typed into a password field, so it is kept no longer than it must be. */
   #take(runId: string): unknown {
-    return this.db.transaction(() => this.db.documents('DELETE FROM jobs WHERE run_id = ? RETURNING json', runId)[0]);
+    const [job] = this.db.transaction(() =>
+      this.db.documents('DELETE FROM jobs WHERE run_id = ? RETURNING json', runId),
+    );
+    this.db.eraseDeleted();
+    return job;
   }
 }

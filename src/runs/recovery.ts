@@ -1,7 +1,8 @@
 import type { Records } from './records.ts';
-import { isDaemonsWork, type Run } from './run.ts';
+import { isDaemonsWork } from './run.ts';
 
 const CRASHED = 'The daemon crashed during this run.';
+const BROWSER_LOST = 'The connection to the browser was lost.';
 const IN_DOUBT = 'Its last step may or may not have taken effect: look before you repeat it.';
 
 /** Fails the work that a daemon was doing when it ended. Queued work, and a run that a caller holds, stay open. */
@@ -19,10 +20,15 @@ export function failInterrupted({ store, runs, journal, queue }: Records, cause 
   });
 }
 
-/** Fails the running runs that `usesBrowser` picks. */
-export function failForLostBrowser({ store, runs }: Records, usesBrowser: (run: Run) => boolean): void {
+/**
+ * Ends the runs that callers had open in a browser that has gone. The daemon's own work fails by itself, with what it
+ * has done so far. `wasQuit`: the bridge was told to quit the browser.
+ */
+export function endWithBrowser({ store, runs }: Records, hasTabs: (owner: string) => boolean, wasQuit: boolean): void {
   for (const run of store.runs.open()) {
-    if (run.status !== 'running' || !usesBrowser(run)) continue;
-    runs.settle(run.runId, 'fail', { reason: 'The connection to the browser was lost.' });
+    const { runId, status, kind, owner } = run;
+    if (status !== 'running' || isDaemonsWork(run) || !(store.journal.count(runId) > 0 || hasTabs(owner))) continue;
+    if (wasQuit && kind === 'actions') runs.settle(runId, 'complete', {});
+    else runs.settle(runId, 'fail', { reason: wasQuit ? 'The browser was quit.' : BROWSER_LOST });
   }
 }

@@ -52,7 +52,7 @@ export const ask: Tool = defineTool({
         context,
         { text, mode: input.mode ?? desk.mode, model: input.model?.trim(), attachments },
         input,
-      );
+      ).recordAsRun(input.requestId);
     });
     return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
   },

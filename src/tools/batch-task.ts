@@ -1,9 +1,12 @@
 import { z } from 'zod';
-import type { Changes } from '../base/wait.ts';
+import { Changes } from '../base/wait.ts';
 import type { Progress } from '../link/protocol.ts';
+import type { Result } from '../runs/run.ts';
 import { Batch, type BatchRequest } from '../steps/batch.ts';
 import { parseSteps } from '../steps/step.ts';
+import { BatchRecord } from './batch-record.ts';
 import { describeCurrent, describeStep } from './batch-text.ts';
+import type { Recorder } from './recorder.ts';
 import type { Task, TaskReport } from './task.ts';
 import type { Context } from './tool.ts';
 
@@ -29,31 +32,35 @@ export interface BatchOptions {
 
 /** Runs steps as they are written, and waits for their end or the caller's timeout. */
 export function runSteps(written: unknown[], options: BatchOptions, context: Context): Promise<TaskReport> {
-  const { tasks, tabs, files } = context;
+  const { tasks, tabs, files, recorder } = context;
   const task = tasks.begin(context, options.requestId, () => {
     const steps = parseSteps(written);
     const bringsData = steps.some(({ action }) => action === 'extract');
     const { tabId, changesBudget = bringsData ? CHANGES_BUDGET.besideData : CHANGES_BUDGET.usual } = options;
-    return new BatchTask({ steps, tabId, tabs, files, changesBudget });
+    return new BatchTask({ steps, tabId, tabs, files, changesBudget }, recorder, options.requestId);
   });
   return tasks.wait(task, options.timeout || DEFAULT_WAIT_MS, context);
 }
 
+/** A batch whose steps go into the journal of its caller's run. It ends once all of it is on record. */
 export class BatchTask implements Task {
   readonly kind = 'steps';
   readonly id: string;
-  readonly changes: Changes;
+  readonly changes = new Changes();
   readonly #batch: Batch;
+  readonly #record: BatchRecord;
+  readonly #ended: Promise<void>;
+  isWorking = true;
 
-  constructor(request: BatchRequest) {
-    this.#batch = new Batch(request);
+  constructor(request: BatchRequest, recorder: Recorder, requestId?: string) {
+    this.#batch = new Batch({ ...request, onStep: (step, tab) => this.#record.begin(step, tab) });
     this.id = this.#batch.id;
-    this.changes = this.#batch.changes;
-    void this.#batch.run();
-  }
-
-  get isWorking(): boolean {
-    return this.#batch.isWorking;
+    this.#record = new BatchRecord(recorder, request.steps, this.id, requestId);
+    this.#batch.changes.on(() => this.changes.notify());
+    const off = recorder.records.runs.onEnd(this.#record.runId, ({ status }) => {
+      if (status !== 'completed') void this.#batch.stop();
+    });
+    this.#ended = this.#run().finally(off);
   }
 
   progress(): Progress {
@@ -62,10 +69,29 @@ export class BatchTask implements Task {
   }
 
   async report(): Promise<TaskReport> {
+    if (!this.#batch.isWorking) await this.#ended;
     return this.#batch.report();
   }
 
-  stop(): Promise<boolean> {
-    return this.#batch.stop();
+  /** As it is kept. */
+  result(): Result & TaskReport {
+    return { ...this.#record.keepable(this.#batch.report()) };
+  }
+
+  async stop(): Promise<boolean> {
+    const stopped = await this.#batch.stop();
+    await this.#ended;
+    return stopped;
+  }
+
+  discard(): void {
+    this.#record.discard();
+  }
+
+  async #run(): Promise<void> {
+    await this.#batch.run();
+    await this.#record.end(this.#batch.report());
+    this.isWorking = false;
+    this.changes.notify();
   }
 }

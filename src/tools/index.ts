@@ -2,19 +2,25 @@ import { act, actAtShell } from './act.ts';
 import { ask } from './ask.ts';
 import { connect } from './connect.ts';
 import { daemonStatus, daemonStop } from './daemon.ts';
+import { delegate } from './delegate.ts';
 import { inspect } from './inspect.ts';
+import { lifecycleTools } from './lifecycle.ts';
 import { mode } from './mode.ts';
 import { browse, navigate } from './navigate.ts';
 import { pdf } from './pdf.ts';
 import { poll } from './poll.ts';
 import { readPage } from './read-page.ts';
+import { runsFollow, runsList, runsSearch, runsShow } from './runs.ts';
+import { runsExport, runsImport, runsPrune } from './runs-upkeep.ts';
 import { scrape } from './scrape.ts';
 import { screenshot } from './screenshot.ts';
+import { serve } from './serve.ts';
 import { sessionStart, sessionStatus, sessionStop } from './session.ts';
 import { shortcut } from './shortcut.ts';
 import { stop } from './stop.ts';
 import { tabGroups } from './tab-groups.ts';
 import { tabs, tabsGive } from './tabs.ts';
+import { taskStatus } from './task-status.ts';
 import type { Tool } from './tool.ts';
 import { waitForIdle } from './wait-for-idle.ts';
 
@@ -38,6 +44,17 @@ export const TOOLS: Tool[] = [
   tabs,
   tabsGive,
   tabGroups,
+  ...lifecycleTools,
+  taskStatus,
+  delegate,
+  runsList,
+  runsSearch,
+  runsShow,
+  runsFollow,
+  runsExport,
+  runsPrune,
+  runsImport,
+  serve,
   sessionStart,
   sessionStatus,
   sessionStop,

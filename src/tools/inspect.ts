@@ -32,6 +32,7 @@ export const inspect: Tool = defineTool({
   needs: 'identity',
   readOnly: true,
   commands: [{ name: 'inspect', positional: ['kind', 'request'] }],
+  entry: ({ kind }) => ({ action: 'inspect', detail: kind }),
 
   async run({ kind, find = '', request, offset = 0, tabId }, { tabs }) {
     const tab = await tabs.forReading(tabId);

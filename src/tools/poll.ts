@@ -29,6 +29,7 @@ export const poll: Tool = defineTool({
     const task = id ? tasks.find(identity.owner, id) : tasks.latest(identity.owner);
     if (!task) return { status: 'idle' };
 
+    context.recorder.carryOn(task.id);
     if (answers?.length) {
       if (!task.answer)
         throw new CometError('INVALID_INPUT', `Task ${task.id} has no questions. Poll without answers.`);

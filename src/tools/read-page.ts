@@ -28,6 +28,7 @@ export const readPage: Tool = defineTool({
   needs: 'identity',
   readOnly: true,
   commands: [{ name: 'read', positional: ['selector'] }],
+  entry: ({ selector }) => ({ action: 'read', detail: selector }),
 
   async run({ format = 'tree', selector, find, include_links: links, max_length, cursor, tabId }, { tabs, pageSize }) {
     if (cursor === undefined) {

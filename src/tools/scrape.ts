@@ -44,6 +44,7 @@ export const scrape: Tool = defineTool({
       stopsWithCaller: true,
     },
   ],
+  entry: ({ urls = [] }) => ({ action: 'scrape', detail: urls.join(' ') }),
 
   async run({ urls: written = [], selector, rows, path, overwrite, concurrency = AT_ONCE.usual, ...input }, context) {
     const urls = urlsIn(written);

@@ -22,6 +22,7 @@ export const screenshot: Tool = defineTool({
   needs: 'identity',
   readOnly: true,
   commands: [{ name: 'screenshot', positional: ['path'], flags: { full_page: 'full' } }],
+  entry: ({ target }) => ({ action: 'screenshot', detail: target }),
 
   async run(
     { full_page, offset, target, refs, path, overwrite, tabId },

@@ -49,7 +49,9 @@ export const shortcut: Tool = defineTool({
           unknownName: name || undefined,
         };
       const prompt = { text, mode: desk.mode, attachments: [], shortcut: chosen };
-      task = tasks.begin(context, input.requestId, () => AskTask.start(context, prompt, input));
+      task = tasks.begin(context, input.requestId, () =>
+        AskTask.start(context, prompt, input).recordAsRun(input.requestId),
+      );
     }
     return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
   },

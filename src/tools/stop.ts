@@ -8,9 +8,10 @@ export const stop: Tool = defineTool({
   needs: 'identity',
   commands: [{ name: 'stop', positional: ['task_id'] }],
 
-  async run({ task_id }, { tasks, identity: { owner } }) {
+  async run({ task_id }, { tasks, recorder, identity: { owner } }) {
     const task = task_id ? tasks.find(owner, task_id) : tasks.of(owner).findLast((each) => each.isWorking);
-    return { stopped: task !== undefined && (await tasks.stop(task)), taskId: task?.id };
+    if (task) recorder.carryOn(task.id);
+    return { stopped: task !== undefined && (await task.stop()), taskId: task?.id };
   },
   word: ({ stopped }) => ({ text: stopped ? 'Agent stopped' : 'No active agent to stop' }),
 });

@@ -53,6 +53,7 @@ export const tabGroups: Tool = defineTool({
     command('ungroup', 'Take some of your tabs out of their group', ['tabIds...']),
     command('delete', 'Remove one of your groups, and leave its tabs open', ['groupId']),
   ],
+  entry: ({ action }) => (action.startsWith('list') ? undefined : { action: `groups ${action}` }),
 
   async run({ action, tabIds, groupId, index, title, color, collapsed }, { tabs }): Promise<Outcome> {
     const { groups } = tabs;

@@ -44,6 +44,7 @@ export const tabs: Tool = defineTool({
     command('claim', "Take one of the user's tabs, where config.json allows it", ['tabId'], ['domain']),
     command('release', 'Hand one of your tabs to the user, or to another agent', ['tabId', 'to'], ['domain']),
   ],
+  entry: ({ action = 'list', to }) => (action === 'list' ? undefined : { action: `tabs ${action}`, detail: to }),
 
   async run({ action = 'list', tabId, domain, url, to }, context): Promise<Outcome> {
     const { tabs } = context;

@@ -9,7 +9,7 @@ export type TaskReport = (Report & { kind: 'ask' }) | BatchReport;
 /** Work that goes on whether or not anyone waits for it. */
 export interface Task {
   readonly id: string;
-  readonly kind: TaskReport['kind'];
+  readonly kind: TaskReport['kind'] | 'run';
   readonly changes: Changes;
   readonly isWorking: boolean;
   /** What only the caller or the user can give, while the work waits for it. */
@@ -18,5 +18,7 @@ export interface Task {
   report(delivery: Delivery): Promise<TaskReport>;
   /** True if this ended it; false if it was over, or finished first. */
   stop(): Promise<boolean>;
+  /** The first call has had the whole result, and nobody can ask for it again. */
+  discard?(): void;
   answer?(answers: string[]): Promise<void>;
 }

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import type { FileRoot } from '../guards/file-root.ts';
-import type { Progress, Reply } from '../link/protocol.ts';
+import type { Afterword, Progress, Reply } from '../link/protocol.ts';
 import type { BrowserSession } from '../ownership/browser-session.ts';
 import type { Identity } from '../ownership/identity.ts';
 import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Desk } from '../perplexity/desk.ts';
+import type { Intent } from '../runs/journal.ts';
+import type { Recorder } from './recorder.ts';
 import type { Tasks } from './tasks.ts';
 
 /** What the front that carries a call can do. */
@@ -18,7 +20,11 @@ export interface Delivery {
   longestWaitMs: number;
   /** The most characters of a long text in one reply. */
   pageSize: number;
+  /** Keeps a shell's command running after the reply, until `sequel` has settled. */
+  stayFor?: (sequel: Sequel) => void;
 }
+
+export type Sequel = (tell: (afterword: Afterword) => void) => Promise<void>;
 
 export interface DaemonStatus {
   pid: number;
@@ -27,12 +33,37 @@ export interface DaemonStatus {
   clients: number;
 }
 
-export interface Context extends Delivery {
+/** What one identity works with, in a call or in a job of the queue. */
+export interface Workplace {
   identity: Identity;
   tabs: OwnedTabs;
   desk(): Desk;
-  tasks: Tasks;
   files: FileRoot;
+  recorder: Recorder;
+  terms: Terms;
+}
+
+/** All that decides a caller's policy and files. It is plain data, and is stored with a job. */
+export interface Terms {
+  /** Whose entry under `policy.agents` applies. */
+  rulesOf: string;
+  cwd: string;
+  env: Record<string, string>;
+}
+
+export interface Serving {
+  url: string;
+  lifecycleUrl: string;
+  /** Where the token is, unless the caller has set one. */
+  tokenFile?: string;
+  /** Resolves when the daemon has been told to stop. */
+  stopped: Promise<void>;
+}
+
+export interface Context extends Delivery, Workplace {
+  tasks: Tasks;
+  /** Opens the HTTP front, until the caller goes. */
+  serve(address: { host?: string; port?: number }): Promise<Serving>;
   session: BrowserSession;
   /** Adds a note to the reply. */
   warn(message: string): void;
@@ -63,11 +94,13 @@ export interface Command {
   live?: boolean;
   /** Its work is no task, and ends with the command. */
   stopsWithCaller?: boolean;
+  /** It runs on after its reply. `streaming`: it prints only what comes then. `serving`: it outlives a daemon's crash. */
+  stays?: 'streaming' | 'serving';
   /** What it says where no daemon runs, instead of starting one. */
   withoutDaemon?: { text: string; data: object };
 }
 
-export type Worded = Pick<Reply, 'text' | 'output' | 'images' | 'error'>;
+export type Worded = Pick<Reply, 'text' | 'output' | 'images' | 'error' | 'isJson' | 'tellsOfFailure'>;
 
 export interface Tool<Input = object, Data extends object = object> {
   name: string;
@@ -81,6 +114,8 @@ export interface Tool<Input = object, Data extends object = object> {
   /** For a person at a shell, and not offered to models. */
   cliOnly?: boolean;
   commands: Command[];
+  /** The call's entry in its caller's run. A tool that runs steps or an ask needs none. */
+  entry?(input: Input): Intent | undefined;
   run(input: Input, context: Context): Promise<Data>;
   /** Words the data for a model. With `error`, the text is what follows the error's own. */
   word(data: Data, delivery: Delivery): Worded;
@@ -93,4 +128,8 @@ export function defineTool<Shape extends z.ZodRawShape, Data extends object>(
   tool: Omit<Tool<z.output<z.ZodObject<Shape>>, Data>, 'input'> & { input: Shape },
 ): Tool {
   return { ...tool, input: z.object({ ...tool.input, ...IDENTITY_ARGUMENTS }) } as Tool;
+}
+
+export function wordAsJson(data: object): Worded {
+  return { text: JSON.stringify(data), isJson: true };
 }

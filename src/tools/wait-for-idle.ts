@@ -20,6 +20,7 @@ export const waitForIdle: Tool = defineTool({
   needs: 'identity',
   readOnly: true,
   commands: [{ name: 'wait' }],
+  entry: () => ({ action: 'wait' }),
 
   async run({ idleMs = DEFAULT_IDLE_MS, timeout, tabId }, { tabs, longestWaitMs, signal }) {
     const tab = await tabs.forReading(tabId);

@@ -6,11 +6,13 @@ import { storeFailure } from './failures.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 type Value = string | number | null;
+export type Flush = 'now' | 'later';
 
 /** One SQLite file, for one process at a time. A transaction that has returned is on disk. */
 export class Database {
   readonly #statements = new Map<string, Statement>();
   #afterCommit: (() => void)[] | undefined;
+  #flush: Flush = 'now';
 
   private constructor(
     readonly file: string,
@@ -74,10 +76,15 @@ export class Database {
     this.transaction(() => this.all(sql, ...values));
   }
 
-  /** One inside another is part of the outer one. */
-  transaction<T>(work: () => T): T {
+  /**
+   * One inside another is part of the outer one. With `flush: 'later'` the commit survives a crash of the daemon at
+   * once, and a power cut after the next flush, which saves waiting for the disk.
+   */
+  transaction<T>(work: () => T, flush: Flush = 'now'): T {
     if (this.#afterCommit) return work();
-    if (!this.#isHeld()) throw this.#gone();
+    if (!this.isOpen || !this.#isHeld()) throw this.#gone();
+    if (flush !== this.#flush) this.sqlite.exec(`PRAGMA synchronous = ${flush === 'now' ? 'full' : 'normal'}`);
+    this.#flush = flush;
     const afterCommit: (() => void)[] = [];
     let result: T;
     try {
@@ -98,6 +105,11 @@ export class Database {
   /** Never called if the transaction fails. */
   afterCommit(step: () => void): void {
     this.#afterCommit?.push(step);
+  }
+
+  /** What was deleted stays in the write-ahead log until this is called. */
+  eraseDeleted(): void {
+    this.all('PRAGMA wal_checkpoint(truncate)');
   }
 
   /** Reads the whole file, and throws if any of it is damaged. */

@@ -10,6 +10,10 @@ export class JournalTable {
     return this.db.documents<Entry>(sql, runId, last).reverse();
   }
 
+  first(runId: string): Entry | undefined {
+    return this.db.documents<Entry>('SELECT json FROM journal WHERE run_id = ? AND number = 1', runId)[0];
+  }
+
   count(runId: string): number {
     return this.db.column<number | null>('SELECT max(number) FROM journal WHERE run_id = ?', runId)[0] ?? 0;
   }

@@ -85,6 +85,14 @@ export const MIGRATIONS: string[] = [
     json TEXT NOT NULL
   );
 
+  CREATE TABLE batches (
+    id INTEGER PRIMARY KEY,
+    json TEXT NOT NULL,
+    task_id TEXT AS (json ->> 'taskId') STORED UNIQUE,
+    owner TEXT AS (json ->> 'owner') STORED
+  );
+  CREATE INDEX batches_by_owner ON batches (owner);
+
   CREATE TABLE outbox (
     id INTEGER PRIMARY KEY,
     run_id TEXT NOT NULL REFERENCES runs (run_id) ON DELETE CASCADE,

@@ -128,7 +128,11 @@ export class RunTable {
   }
 
   requested(caller: string, requestId: string): Run | undefined {
-    return this.#runs('caller = ? AND request_id = ? AND received_seq IS NULL', caller, requestId)[0];
+    return this.#runs(
+      'caller = ? AND request_id = ? AND received_seq IS NULL ORDER BY id DESC LIMIT 1',
+      caller,
+      requestId,
+    )[0];
   }
 
   hasChildren(runId: string): boolean {

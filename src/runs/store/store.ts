@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { BatchTable } from './batch-table.ts';
 import { Database } from './database.ts';
 import { JournalTable } from './journal-table.ts';
 import { ResultTable } from './result-table.ts';
@@ -9,6 +10,7 @@ export interface Store {
   runs: RunTable;
   journal: JournalTable;
   results: ResultTable;
+  batches: BatchTable;
 }
 
 export function storeFile(home: string): string {
@@ -17,5 +19,11 @@ export function storeFile(home: string): string {
 
 export async function openStore(home: string): Promise<Store> {
   const db = await Database.open(storeFile(home));
-  return { db, runs: new RunTable(db), journal: new JournalTable(db), results: new ResultTable(db) };
+  return {
+    db,
+    runs: new RunTable(db),
+    journal: new JournalTable(db),
+    results: new ResultTable(db),
+    batches: new BatchTable(db),
+  };
 }

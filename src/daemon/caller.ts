@@ -1,0 +1,11 @@
+export interface Caller {
+  front: 'cli' | 'mcp';
+  version: string;
+  cwd: string;
+  env: Record<string, string>;
+  defaultName(): string;
+  /** It says that this front is its second choice. */
+  fallback?: boolean;
+  /** Aborts when a client that stays connected has gone. Until then its own tabs are not tidied away. */
+  left?: AbortSignal;
+}

@@ -1,0 +1,73 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+import { decodeText } from '../base/text-file.ts';
+import { LIFECYCLE_PATH, lifecycleRoute } from '../http/lifecycle-route.ts';
+import { serveHttp } from '../http/server.ts';
+import type { Keeper } from '../runs/keeper.ts';
+import type { Serving } from '../tools/tool.ts';
+import { readVariable, token as tokenSchema } from './config.ts';
+import type { Settings } from './settings.ts';
+
+const DEFAULT = { host: '127.0.0.1', port: 3456 };
+const TOKEN_FILE = 'http-token';
+
+/** The daemon's HTTP servers. Each is open for as long as the `comet serve` that asked for it runs. */
+export class HttpFront {
+  #stop: (() => void) | undefined;
+  readonly #stopped = new Promise<void>((resolve) => {
+    this.#stop = resolve;
+  });
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly keeper: Keeper,
+    private readonly ownPorts: Set<string>,
+  ) {}
+
+  async serve(
+    address: { host?: string; port?: number },
+    env: Record<string, string>,
+    until: AbortSignal,
+  ): Promise<Serving> {
+    const { settings, keeper, ownPorts } = this;
+    const given = readVariable('COMET_BRIDGE_TOKEN', tokenSchema, env.COMET_BRIDGE_TOKEN);
+    const tokenFile = join(settings.home, TOKEN_FILE);
+    const options = {
+      host: address.host || env.COMET_HTTP_HOST || DEFAULT.host,
+      port:
+        address.port ??
+        readVariable('COMET_HTTP_PORT', z.number().int().min(0).max(65_535), env.COMET_HTTP_PORT) ??
+        DEFAULT.port,
+      token: given ?? tokenIn(tokenFile),
+      allowedHosts: () => settings.current.allowedHosts,
+    };
+    const { url, close } = await serveHttp(options, { [LIFECYCLE_PATH]: lifecycleRoute(() => keeper.open()) });
+    const port = url.replace(/.*:/, '');
+    const end = (): void => void close().finally(() => ownPorts.delete(port));
+    ownPorts.add(port);
+    if (until.aborted) end();
+    else until.addEventListener('abort', end);
+    return {
+      url,
+      lifecycleUrl: url + LIFECYCLE_PATH,
+      tokenFile: given ? undefined : tokenFile,
+      stopped: this.#stopped,
+    };
+  }
+
+  /** Tells each `comet serve` that it is not to start another daemon. */
+  stop(): void {
+    this.#stop?.();
+  }
+}
+
+/** Made up once, so that the senders' settings stay right. */
+function tokenIn(file: string): string {
+  if (!existsSync(file)) writeFileSync(file, `${randomBytes(24).toString('hex')}\n`, { mode: 0o600 });
+  const { data } = tokenSchema.safeParse(decodeText(readFileSync(file)));
+  if (!data) throw new CometError('INVALID_CONFIG', `${file} holds no token. Remove it, and a new one is made.`);
+  return data;
+}

@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+import { LONGEST_WAIT_MS } from '../base/wait.ts';
+import { newRunId } from '../runs/operation.ts';
+import { id, type Run, shorten } from '../runs/run.ts';
+import { Batch } from '../steps/batch.ts';
+import { parseSteps, writtenStep } from '../steps/step.ts';
+import { stepsInFile, stepsInText } from '../steps/written.ts';
+import { promptText, WAITING_COMMAND } from './asking.ts';
+import { JOB_VERSION, type Job, needsOf, type Work } from './jobs.ts';
+import { describeNeed } from './report-text.ts';
+import { UNTRUSTED_FIELDS, viewOf } from './run-view.ts';
+import type { TaskReport } from './task.ts';
+import { type Context, defineTool, type Tool, wordAsJson } from './tool.ts';
+
+const DEFAULT_DEADLINE_MS = 60_000;
+/** For a task that has met its deadline to stop, and to tell what it had done. */
+const WINDING_UP_MS = 15_000;
+const LONGEST_DELEGATOR_NAME = 100;
+
+type Status = 'success' | 'failure' | 'partial' | 'cancelled' | 'pending';
+
+export const delegate: Tool = defineTool({
+  name: 'comet_delegate',
+  description:
+    "Hand a task to a sub-agent with its own tab, as a child run: an errand for Comet's agent, or steps. Tasks queue. Replies in JSON.",
+  input: {
+    description: z.string().describe('The errand; with steps, a label'),
+    steps: z
+      .array(z.unknown().meta(z.toJSONSchema(writtenStep, { io: 'input' })))
+      .optional()
+      .describe('As in comet_act'),
+    template: z.string().optional().describe("A playbook's name"),
+    target_tab: z.string().optional().describe('Lend it this tab of yours'),
+    async: z.boolean().optional().describe('Return at once'),
+    timeout_ms: z.number().min(0).max(LONGEST_WAIT_MS).optional().describe('Abort it after running this long (60000)'),
+    timeout: z.number().min(0).optional().describe('How long to wait'),
+    parentRunId: id.optional(),
+    requestId: z.string().optional(),
+  },
+  needs: 'identity',
+  commands: [
+    { name: 'delegate', summary: 'Hand a task to a sub-agent', positional: ['description...'], ...WAITING_COMMAND },
+  ],
+
+  async run({ target_tab, timeout_ms, timeout, parentRunId, requestId, ...input }, context) {
+    const { tasks, recorder, terms } = context;
+    const timeoutMs = timeout_ms || DEFAULT_DEADLINE_MS;
+    let task = tasks.repeated(context, requestId);
+    if (!task) {
+      const work = workOf(input, context);
+      const tabId = target_tab && (await lendable(target_tab, context));
+      const job: Job = { version: JOB_VERSION, work, terms, timeoutMs, tabId };
+      const description = recorder.mask(input.description.trim());
+      task = tasks.begin(context, requestId, () =>
+        tasks.ofJob(enqueue(job, { description, parentRunId, requestId }, context)),
+      );
+    }
+    const report = await tasks.wait(task, input.async ? 0 : timeout || timeoutMs + WINDING_UP_MS, context);
+    return replyFor(report, recorder.records.store.runs.find(task.id), context);
+  },
+  word: (reply) => ({ ...wordAsJson(reply), tellsOfFailure: !['success', 'pending'].includes(reply.status) }),
+});
+
+/** Whatever can be refused is refused now, and not when the task's turn comes. */
+function workOf(
+  { description, steps, template }: { description: string; steps?: unknown[]; template?: string },
+  { tabs, files, desk, showsProgress: isAtShell }: Context,
+): Work {
+  const prompt = promptText(description);
+  if (!prompt) throw new CometError('INVALID_INPUT', 'description cannot be empty');
+  if (template !== undefined) {
+    throw new CometError(
+      'INVALID_INPUT',
+      `There is no playbook named "${template}". Give steps, or a description alone.`,
+    );
+  }
+  if (!steps) {
+    tabs.policy.checkErrands();
+    desk();
+    return { kind: 'errand', prompt };
+  }
+  const [text] = isAtShell && steps.length === 1 && typeof steps[0] === 'string' ? (steps as string[]) : [];
+  const written =
+    text === undefined
+      ? steps
+      : /^\s*[[{-]|\n|: /.test(text)
+        ? stepsInText(text, 'The steps')
+        : stepsInFile(text, files.cwd);
+  new Batch({ steps: parseSteps(written), tabs, files, changesBudget: 0 });
+  return { kind: 'steps', steps: written };
+}
+
+/** `written` is a tab's id, or a part of its URL. */
+async function lendable(written: string, { tabs }: Context): Promise<string> {
+  const wanted = written.trim();
+  const own = (await tabs.list()).filter(({ owner, role }) => owner === tabs.owner && role !== 'perplexity');
+  const isId = /^[\da-f]{32}$/i.test(wanted);
+  const tabId = isId ? (await tabs.named(wanted)).id : undefined;
+  const [tab, second] = own.filter((each) => (isId ? each.tabId === tabId : each.url?.includes(wanted)));
+  if (tab && !second) return tab.tabId;
+  const count = second ? 'Several' : 'None';
+  throw new CometError('INVALID_INPUT', `${count} of your page tabs match "${wanted}". Give a tabId from comet_tabs.`);
+}
+
+function enqueue(
+  job: Job,
+  fields: Partial<Pick<Run, 'description' | 'parentRunId' | 'requestId'>>,
+  { recorder }: Context,
+): Run {
+  const runId = newRunId('task');
+  const metadata = job.tabId ? { targetTab: job.tabId } : undefined;
+  const delegatedBy = recorder.actor.owner;
+  const [beginning, actor] = recorder.childRun({ ...fields, runId, kind: 'delegate', delegatedBy, metadata });
+  const agentId = `${shorten(delegatedBy, LONGEST_DELEGATOR_NAME)}/${runId}`;
+  const subAgent = { ...actor, agentId, owner: agentId, taskThreadId: actor.taskThreadId ?? delegatedBy };
+  return recorder.records.queue.add(beginning, subAgent, job, needsOf(job.work));
+}
+
+function replyFor(report: TaskReport, run: Run | undefined, { pageSize, showsProgress }: Context): { status: Status } {
+  const { taskId } = report;
+  const known = { task_id: taskId, runId: run?.runId, runStatus: run?.status, agentId: run?.agentId };
+  const family = { taskThreadId: run?.taskThreadId, parentRunId: run?.parentRunId };
+  const need = report.kind === 'ask' && report.waitingFor;
+  const rest =
+    report.status === 'working'
+      ? {
+          message:
+            'Status: WORKING. Wait for it with comet_poll or comet_task_status and a timeout; comet_stop cancels it.',
+          waitingFor: need ? describeNeed(need, showsProgress ? 'cli' : 'mcp') : undefined,
+        }
+      : { reason: run?.reason ?? undefined, result: viewOf(report, taskId, pageSize), untrusted: UNTRUSTED_FIELDS };
+  return { status: statusOf(report, run), ...known, ...family, ...rest };
+}
+
+/** `partial`: its deadline passed when some of it was done. */
+function statusOf(report: TaskReport, run: Run | undefined): Status {
+  const statuses = { working: 'pending', completed: 'success', failed: 'failure', stopped: 'cancelled' } as const;
+  const wasLate = Date.parse(run?.endedAt ?? '') >= Date.parse(run?.deadlineAt ?? '');
+  const hasBegun = report.kind === 'ask' ? report.partialAnswer : report.steps.length > 0;
+  return report.status === 'stopped' && wasLate && hasBegun ? 'partial' : statuses[report.status];
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+import { id } from '../runs/run.ts';
+import { type ListedRun, type RunStatus, StatusReader, type ThreadStatus } from '../runs/status.ts';
+import { SYNC_TIMEOUT_MS } from '../runs/sync/outbox.ts';
+import { UNTRUSTED_FIELDS, viewOf } from './run-view.ts';
+import { type Context, defineTool, type Tool, wordAsJson } from './tool.ts';
+
+/** A status that is known here does not wait long for a second opinion. */
+const CENTER_PATIENCE_MS = 500;
+
+export const taskStatus: Tool = defineTool({
+  name: 'comet_task_status',
+  description: "A run with its journal and its children's results; without runId, a task thread with its runs.",
+  input: {
+    runId: id.optional(),
+    timeout: z.number().min(0).optional().describe('Wait up to this many ms for all of it to end'),
+  },
+  otherNames: { task_id: 'runId' },
+  needs: 'settings',
+  readOnly: true,
+  commands: [
+    { name: 'status', summary: 'Show a run or a task thread as JSON, or wait for its end', positional: ['runId'] },
+  ],
+
+  async run({ runId, timeout }, context) {
+    const { recorder, identity, pageSize } = context;
+    const { store, feed } = recorder.records;
+    const taskThreadId = identity.taskThreadId ?? identity.owner;
+    const reader = new StatusReader(store, recorder.actor);
+    if (runId && !store.runs.find(runId)) return fromCenter(runId, context, () => reader.ofRun(runId));
+
+    const isOver = (): boolean => (runId ? reader.isRunOver(runId) : reader.isThreadOver(taskThreadId));
+    if (timeout) {
+      await feed.changes.until(isOver, Math.min(timeout, context.longestWaitMs), context.signal).catch((error) => {
+        throw context.signal.aborted ? new CometError('CANCELLED', 'The caller stopped waiting.') : error;
+      });
+    }
+    const isKnown = runId !== undefined || Object.keys(store.runs.threadCounts(taskThreadId)).length > 0;
+    const commandCenter = await askCenter(runId ? { runId } : { taskThreadId }, isKnown, context);
+    const status = fitted(runId ? reader.ofRun(runId) : reader.ofThread(taskThreadId), pageSize);
+    return { ...status, timedOut: timeout ? !isOver() : undefined, commandCenter, untrusted: UNTRUSTED_FIELDS };
+  },
+  word: wordAsJson,
+});
+
+/** The results share the room of one reply. */
+function fitted(status: RunStatus | ThreadStatus, pageSize: number): object {
+  const all = 'runs' in status ? status.runs : [status, ...status.children];
+  const room = pageSize / all.filter(({ result }) => result).length;
+  const shown = (run: ListedRun): object => ({ ...run, result: run.result && viewOf(run.result, run.runId, room) });
+  if ('runs' in status) return { ...status, runs: status.runs.map(shown) };
+  return { ...shown(status), children: status.children.map(shown) };
+}
+
+/** A run that is not known here may be another bridge's. */
+async function fromCenter(runId: string, context: Context, fromHere: () => object): Promise<object> {
+  const commandCenter = await askCenter({ runId }, false, context);
+  const status = (commandCenter as { status?: unknown } | undefined)?.status;
+  return typeof status === 'string' ? { runId, status, commandCenter, untrusted: UNTRUSTED_FIELDS } : fromHere();
+}
+
+async function askCenter(
+  query: Record<string, string>,
+  isKnownHere: boolean,
+  { recorder, pageSize }: Context,
+): Promise<unknown> {
+  const { center } = recorder.records;
+  if (!center.isSet) return undefined;
+  const reply = await center.status(query, isKnownHere ? CENTER_PATIENCE_MS : SYNC_TIMEOUT_MS[recorder.actor.route]);
+  if ('why' in reply) return { unavailable: reply.why };
+  // The Command Center does not know who asks, and would show anyone's results.
+  const json = JSON.stringify(reply.known, (key, value) => (key === 'result' || key === 'journal' ? undefined : value));
+  const known = JSON.parse(json);
+  return json.length <= pageSize
+    ? known
+    : { status: known.status, counts: known.counts, cut: 'Its reply is too long to show.' };
+}
