@@ -34,7 +34,9 @@ test('a newer version lets the older finish, takes over, and has all of its answ
   turn.release();
 
   await exitOf(pid);
-  for (const { call } of [newer, older]) {
+  for (const { client, call } of [newer, older]) {
+    // Unlike a call, this is asked again if the relay has not yet seen the daemon go.
+    await client.listTools();
     const { text } = await call('comet_poll');
     assert.match(text, /^Status: COMPLETED\n\nA long line/);
     assert.match((await call('comet_poll', { cursor: /cursor: "(.+)"/.exec(text)?.[1] })).text, /The end\./);

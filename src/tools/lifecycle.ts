@@ -20,7 +20,7 @@ const metadata = z.preprocess(
 const LABELS = {
   description: z.string().optional(),
   auditSessionId: id.optional(),
-  tabGroupId: z.union([z.number(), id]).optional(),
+  tabGroupId: z.union([z.number(), id.transform((text) => (/^\d{1,15}$/.test(text) ? Number(text) : text))]).optional(),
   workflowId: id.optional(),
   fallbackUsed: z.boolean().optional(),
   metadata: metadata.optional(),
