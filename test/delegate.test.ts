@@ -153,9 +153,7 @@ test(
   'a lent tab comes back after the task, and after a crash, which leaves queued work queued',
   needsPosix,
   async (t) => {
-    const { bridge, client, call, delegate, statusOf, untilWaiting } = await lead(t, {
-      config: { runs: { concurrency: 1 } },
-    });
+    const { bridge, client, call, delegate, statusOf, untilWaiting } = await lead(t);
     const { url } = goTo('<button onclick="this.textContent++">0</button>');
     const tabId = tabIdIn(succeeded(await call('comet_navigate', { url })));
     assert.equal((await delegate({ steps: [click('button')], target_tab: tabId })).status, 'success');

@@ -119,11 +119,7 @@ test('nothing that was typed, and no token in a URL, is on record', async () => 
 
   assert.notDeepEqual(filesWith('access_token=[masked]', rig.bridge.home), []);
   for (const secret of ['hunter2-in-hiding', 'lain-to-see', 'cut-in-half', 'token-in-the-url', 'queued-password'])
-    assert.deepEqual(
-      filesWith(secret, rig.bridge.home).filter((name) => name.startsWith('runs')),
-      [],
-      secret,
-    );
+    assert.deepEqual(filesWith(secret, rig.bridge.home), [], secret);
 });
 
 test('aborting a run stops its steps', async () => {

@@ -36,7 +36,7 @@ export class JobWorker implements Worker {
 
   limitOf(need: string): number {
     const { concurrency, errands } = this.settings.current.runs;
-    return need === 'errands' ? errands : concurrency;
+    return { concurrency, errands }[need] ?? 1;
   }
 
   async work(run: Run, stored: unknown, signal: AbortSignal): Promise<Outcome> {

@@ -97,3 +97,8 @@ function spelled({ type, children = [], value, offset, length }: Node, text: str
   if (twice) throw new Error(`the key "${twice[0]}" comes twice`);
   return Object.fromEntries(entries);
 }
+
+/** `written` is the steps themselves, or the path of a file of them. */
+export function stepsInTextOrFile(written: string, cwd: string): unknown[] {
+  return /^\s*[[{-]|\n|: /.test(written) ? stepsInText(written, 'The steps') : stepsInFile(written, cwd);
+}

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
 import { writtenStep } from '../steps/step.ts';
-import { stepsInFile, stepsInText, stepsInWords } from '../steps/written.ts';
+import { stepsInTextOrFile, stepsInWords } from '../steps/written.ts';
 import { WAITING_COMMAND } from './asking.ts';
 import { BATCH_ARGUMENTS, runSteps } from './batch-task.ts';
 import { wordFirst } from './task-text.ts';
@@ -40,14 +40,8 @@ export const actAtShell: Tool = defineTool({
       throw new CometError('INVALID_INPUT', 'Give words or --steps, not both.');
     const [first = '', ...rest] = steps === undefined ? words : [steps];
     if (!first.trim()) throw new CometError('INVALID_INPUT', `Give the steps, like: comet act click 'button "Save"'`);
-    const isText = /^\s*[[{-]|\n|: /.test(first);
     const isWord = steps === undefined && /^\w+$/.test(first);
-    const written =
-      rest.length > 0 || isWord
-        ? stepsInWords(first, rest)
-        : isText
-          ? stepsInText(first, 'The steps')
-          : stepsInFile(first, context.files.cwd);
+    const written = rest.length > 0 || isWord ? stepsInWords(first, rest) : stepsInTextOrFile(first, context.files.cwd);
     return runSteps(written, options, context);
   },
   word: wordFirst,

@@ -5,7 +5,7 @@ import { newRunId } from '../runs/operation.ts';
 import { id, type Run, shorten } from '../runs/run.ts';
 import { Batch } from '../steps/batch.ts';
 import { parseSteps, writtenStep } from '../steps/step.ts';
-import { stepsInFile, stepsInText } from '../steps/written.ts';
+import { stepsInTextOrFile } from '../steps/written.ts';
 import { promptText, WAITING_COMMAND } from './asking.ts';
 import { JOB_VERSION, type Job, needsOf, type Work } from './jobs.ts';
 import { describeNeed } from './report-text.ts';
@@ -17,6 +17,7 @@ const DEFAULT_DEADLINE_MS = 60_000;
 /** For a task that has met its deadline to stop, and to tell what it had done. */
 const WINDING_UP_MS = 15_000;
 const LONGEST_DELEGATOR_NAME = 100;
+const TASK = 'task';
 
 type Status = 'success' | 'failure' | 'partial' | 'cancelled' | 'pending';
 
@@ -80,27 +81,32 @@ function workOf(
     desk();
     return { kind: 'errand', prompt };
   }
-  const [text] = isAtShell && steps.length === 1 && typeof steps[0] === 'string' ? (steps as string[]) : [];
-  const written =
-    text === undefined
-      ? steps
-      : /^\s*[[{-]|\n|: /.test(text)
-        ? stepsInText(text, 'The steps')
-        : stepsInFile(text, files.cwd);
+  const [first] = steps;
+  const isText = isAtShell && steps.length === 1 && typeof first === 'string';
+  const written = isText ? stepsInTextOrFile(first, files.cwd) : steps;
   new Batch({ steps: parseSteps(written), tabs, files, changesBudget: 0 });
   return { kind: 'steps', steps: written };
 }
 
-/** `written` is a tab's id, or a part of its URL. */
+/** `written` is a tab's id, or a part of its URL. A tab that is lent already is waited for in the queue. */
 async function lendable(written: string, { tabs }: Context): Promise<string> {
   const wanted = written.trim();
-  const own = (await tabs.list()).filter(({ owner, role }) => owner === tabs.owner && role !== 'perplexity');
+  const all = await tabs.list();
   const isId = /^[\da-f]{32}$/i.test(wanted);
-  const tabId = isId ? (await tabs.named(wanted)).id : undefined;
-  const [tab, second] = own.filter((each) => (isId ? each.tabId === tabId : each.url?.includes(wanted)));
+  const named = all.find(({ tabId }) => tabId === wanted.toUpperCase());
+  if (named?.owner?.startsWith(subAgentOf(tabs.owner, `${TASK}-`))) return named.tabId;
+  if (isId) await tabs.named(wanted);
+  const [tab, second] = all.filter(
+    (each) =>
+      each.owner === tabs.owner && each.role !== 'perplexity' && (isId ? each === named : each.url?.includes(wanted)),
+  );
   if (tab && !second) return tab.tabId;
   const count = second ? 'Several' : 'None';
   throw new CometError('INVALID_INPUT', `${count} of your page tabs match "${wanted}". Give a tabId from comet_tabs.`);
+}
+
+function subAgentOf(delegator: string, runId: string): string {
+  return `${shorten(delegator, LONGEST_DELEGATOR_NAME)}/${runId}`;
 }
 
 function enqueue(
@@ -108,13 +114,13 @@ function enqueue(
   fields: Partial<Pick<Run, 'description' | 'parentRunId' | 'requestId'>>,
   { recorder }: Context,
 ): Run {
-  const runId = newRunId('task');
+  const runId = newRunId(TASK);
   const metadata = job.tabId ? { targetTab: job.tabId } : undefined;
   const delegatedBy = recorder.actor.owner;
   const [beginning, actor] = recorder.childRun({ ...fields, runId, kind: 'delegate', delegatedBy, metadata });
-  const agentId = `${shorten(delegatedBy, LONGEST_DELEGATOR_NAME)}/${runId}`;
+  const agentId = subAgentOf(delegatedBy, runId);
   const subAgent = { ...actor, agentId, owner: agentId, taskThreadId: actor.taskThreadId ?? delegatedBy };
-  return recorder.records.queue.add(beginning, subAgent, job, needsOf(job.work));
+  return recorder.records.queue.add(beginning, subAgent, job, needsOf(job));
 }
 
 function replyFor(report: TaskReport, run: Run | undefined, { pageSize, showsProgress }: Context): { status: Status } {

@@ -37,8 +37,8 @@ export interface JobSite extends Workplace {
 }
 
 /** The limits that it counts against. Comet's agent drives tabs by itself, so errands have one of their own. */
-export function needsOf({ kind }: Work): ('concurrency' | 'errands')[] {
-  return kind === 'errand' ? ['concurrency', 'errands'] : ['concurrency'];
+export function needsOf({ work, tabId }: Job): string[] {
+  return ['concurrency', ...(work.kind === 'errand' ? ['errands'] : []), ...(tabId ? [`tab ${tabId}`] : [])];
 }
 
 export async function carryOut({ work, tabId }: Job, site: JobSite): Promise<Outcome> {
