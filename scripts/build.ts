@@ -17,7 +17,7 @@ const programs = await build({
   format: 'cjs',
   target: 'node20',
   mainFields: ['module', 'main'],
-  external: ['bufferutil', 'utf-8-validate'],
+  external: ['@napi-rs/keyring', 'bufferutil', 'utf-8-validate'],
   define: { 'import.meta.dirname': '__dirname' },
   banner: { js: '#!/usr/bin/env node' },
 });

@@ -1,6 +1,8 @@
 import { ignore, messageOf, toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { Browsers } from '../browser/browsers.ts';
+import { SecretStore } from '../guards/secret-store.ts';
+import { takeSecretVariables } from '../guards/secret-variables.ts';
 import { Secrets } from '../guards/secrets.ts';
 import { isNewer, type Progress, type Reply, VERSION } from '../link/protocol.ts';
 import { BrowserSession } from '../ownership/browser-session.ts';
@@ -43,6 +45,7 @@ export class Bridge {
     private readonly daemon: Context['daemon'],
   ) {
     const { home } = settings;
+    const secretStore = new SecretStore(home, this.#secrets, takeSecretVariables(process.env));
     const browsers = new Browsers(() => settings.browser);
     // Work in progress first fails with an error of its own, which says more.
     browsers.onGone = (wasQuit) => void setImmediate(() => this.#endWithBrowser(wasQuit));
@@ -54,7 +57,7 @@ export class Bridge {
       () => settings.runs,
       (records) => worker.serve(records),
     );
-    this.#workplaces = new Workplaces(settings, this.#registry, this.#keeper, this.#secrets);
+    this.#workplaces = new Workplaces(settings, this.#registry, this.#keeper, secretStore);
     this.http = new HttpFront(settings, this.#keeper, this.#workplaces.ownPorts);
     const worker = new JobWorker(settings, this.#registry, this.#presence, this.#workplaces, this.#tasks);
   }

@@ -1,7 +1,8 @@
 import { ignore } from '../base/errors.ts';
 import { FileRoot } from '../guards/file-root.ts';
 import { Policy } from '../guards/policy.ts';
-import type { Secrets } from '../guards/secrets.ts';
+import type { SecretStore } from '../guards/secret-store.ts';
+import { Vault } from '../guards/vault.ts';
 import { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Registry } from '../ownership/registry.ts';
 import { Desk } from '../perplexity/desk.ts';
@@ -25,7 +26,7 @@ export class Workplaces {
     private readonly settings: Settings,
     private readonly registry: Registry,
     private readonly keeper: Keeper,
-    private readonly secrets: Secrets,
+    private readonly secretStore: SecretStore,
   ) {
     this.#perplexity = new Perplexity(settings.home, () => settings.current.site);
   }
@@ -33,12 +34,12 @@ export class Workplaces {
   ofCaller(actor: Actor, { cwd, env }: Pick<Caller, 'cwd' | 'env'>): Workplace {
     // The terms can be stored, and other variables hold tokens.
     const kept = Object.entries(env).filter(([name]) => [...RULE_VARIABLES, 'COMET_UPLOAD_ROOT'].includes(name));
-    return this.#of(actor, { rulesOf: actor.owner, cwd, env: Object.fromEntries(kept) });
+    return this.#of(actor, { rulesOf: actor.owner, cwd, env: Object.fromEntries(kept) }, env);
   }
 
-  /** Under the terms of whoever queued the job, with a desk that nothing remembers. */
+  /** Under the terms of whoever queued the job, with the daemon's secrets, and a desk that nothing remembers. */
   ofJob({ runId, owner, agentId, taskThreadId, client, route }: Run, terms: Terms): Workplace {
-    return this.#of({ owner, agentId: agentId ?? undefined, taskThreadId, client, route }, terms, runId);
+    return this.#of({ owner, agentId: agentId ?? undefined, taskThreadId, client, route }, terms, {}, runId);
   }
 
   /** A URL is told only of the owner's own tab. */
@@ -53,20 +54,20 @@ export class Workplaces {
     };
   }
 
-  #of(actor: Actor, terms: Terms, ownRunId?: string): Workplace {
+  #of(actor: Actor, terms: Terms, env: Caller['env'], ownRunId?: string): Workplace {
     const { settings } = this;
     const { owner, agentId, taskThreadId } = actor;
     const files = new FileRoot(terms.cwd, terms.env.COMET_UPLOAD_ROOT, settings.home);
     const rules = rulesFor(settings.current, terms.rulesOf, terms.env);
     const policy = new Policy({ ...rules, privatePorts: () => this.#privatePorts() });
-    const tabs = new OwnedTabs(this.registry, owner, { policy, files });
+    const tabs = new OwnedTabs(this.registry, owner, { policy, files, vault: new Vault(this.secretStore, env) });
     let desk: Desk | undefined;
     return {
       identity: { owner, agentId, taskThreadId },
       tabs,
       files,
       terms,
-      recorder: new Recorder(this.keeper, this.secrets, actor, ownRunId),
+      recorder: new Recorder(this.keeper, this.secretStore.masks, actor, ownRunId),
       desk: () => {
         policy.checkUrl(settings.current.site.url);
         desk ??= ownRunId

@@ -2,7 +2,7 @@ import { SHORTEST_SECRET, type Spelling, spellingsOf } from './spellings.ts';
 
 export const MASK = '[masked]';
 
-const KEPT = { password: 200, token: 50 };
+const KEPT = { stored: Number.POSITIVE_INFINITY, password: 200, token: 50 };
 const SENSITIVE_NAME =
   /pass(word|wd|code|phrase)?$|pwd|secret|token|authoriz|^auth$|cookie|api.?key|access.?key|private.?key|session.?(id|key)?$|^sid$|credential|signature|^sig$|jwt|^[tm]?otp$|^pin$|csrf|xsrf|cvv|cvc/i;
 /** Fields of a reply that are the bridge's own words, or no text at all. */
@@ -15,15 +15,19 @@ const JWT = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
 
 /** Passwords that were typed and tokens that were sent. They live in memory only, and no reply shows them. */
 export class Secrets {
-  readonly #known = { password: new Map<string, Spelling[]>(), token: new Map<string, Spelling[]>() };
+  readonly #known = {
+    stored: new Map<string, Spelling[]>(),
+    password: new Map<string, Spelling[]>(),
+    token: new Map<string, Spelling[]>(),
+  };
   #forms: Spelling[] = [];
 
-  add(kind: 'password' | 'token', value: string): void {
+  add(kind: keyof typeof KEPT, value: string): void {
     const known = this.#known[kind];
     if (value.length < SHORTEST_SECRET || known.has(value)) return;
     known.set(value, spellingsOf(value));
     for (const old of [...known.keys()].slice(0, -KEPT[kind])) known.delete(old);
-    const all = [...this.#known.password, ...this.#known.token];
+    const all = Object.values(this.#known).flatMap((each) => [...each]);
     // Longest first, since one may hold another.
     this.#forms = all.sort(([one], [other]) => other.length - one.length).flatMap(([, spellings]) => spellings);
   }
@@ -38,6 +42,17 @@ export class Secrets {
 
   mask(text: string): string {
     return this.#forms.reduce<string>((masked, form) => masked.replaceAll(form, MASK), text);
+  }
+
+  get knowsStored(): boolean {
+    return this.#known.stored.size > 0;
+  }
+
+  /** Whether a person could read one of the user's stored secrets in this text, plain or quoted. */
+  showsStored(text: string): boolean {
+    const bare = (written: string): string => written.replace(/[\s\\]/g, '').toLowerCase();
+    const shown = bare(text);
+    return [...this.#known.stored.keys()].some((value) => shown.includes(bare(value) || value));
   }
 
   /** Masks the text in a reply's data. */

@@ -24,6 +24,8 @@ export function spellingsOf(secret: string): Spelling[] {
   ].filter((form) => form.length >= SHORTEST_SECRET);
   const { length } = secret.trim().replaceAll('\\', '');
   const patterns = length >= SHORTEST_SECRET && secret.length <= LONGEST_PATTERN ? [escapedAnyhow(secret.trim())] : [];
+  // The number of a card or an account is shown in groups.
+  if (/^\d{8,34}$/.test(secret)) patterns.push(new RegExp([...secret].join('[\\s-]?'), 'g'));
   return [...patterns, ...[...new Set(forms)].sort((one, other) => other.length - one.length)];
 }
 

@@ -74,7 +74,10 @@ function settingsIn(env: NodeJS.ProcessEnv): Hello['env'] {
   const settings: Hello['env'] = {};
   for (const [name, value = ''] of Object.entries(env)) {
     const isRelativePath = name === 'COMET_PATH' && /^(~|\.\.?)[\\/]/.test(value);
-    if (name.startsWith('COMET_') && value.trim()) settings[name] = isRelativePath ? resolvePath(value) : value.trim();
+    // A password may end in a space.
+    if (/^COMET_SECRET_/i.test(name)) settings[name] = value;
+    else if (name.startsWith('COMET_') && value.trim())
+      settings[name] = isRelativePath ? resolvePath(value) : value.trim();
   }
   return settings;
 }

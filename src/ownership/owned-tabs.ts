@@ -3,6 +3,7 @@ import { within } from '../base/wait.ts';
 import type { TargetInfo } from '../browser/browser.ts';
 import type { Policy } from '../guards/policy.ts';
 import { maskByName } from '../guards/secrets.ts';
+import type { Vault } from '../guards/vault.ts';
 import { withoutMark } from '../page/title-text.ts';
 import { ChatTabs } from './chat-tabs.ts';
 import { notYours, THE_USER } from './identity.ts';
@@ -33,6 +34,7 @@ export class OwnedTabs {
   readonly chat: ChatTabs;
   readonly groups: OwnedGroups;
   readonly policy: Policy;
+  readonly vault: Vault;
   readonly #registry: Registry;
   readonly #grant: Grant;
 
@@ -44,6 +46,7 @@ export class OwnedTabs {
     this.#registry = registry;
     this.#grant = grant;
     this.policy = grant.policy;
+    this.vault = grant.vault;
     this.chat = new ChatTabs(registry, owner);
     this.groups = new OwnedGroups(registry, owner);
   }
@@ -64,6 +67,7 @@ export class OwnedTabs {
   }
 
   async named(tabId: string): Promise<Tab> {
+    await this.vault.ready();
     const holdings = await this.#registry.holdings();
     const tab = await holdings.attached.attach(this.#check(holdings, tabId));
     return holdings.attached.admit(tab, this.#grant);
@@ -75,6 +79,7 @@ export class OwnedTabs {
   }
 
   async switchTo(tabId: string): Promise<TabSummary> {
+    await this.vault.ready();
     const holdings = await this.#registry.holdings();
     const { id } = this.#check(holdings, tabId);
     if (id === this.#record.chatId) this.chat.turnToChat();
@@ -89,6 +94,7 @@ export class OwnedTabs {
   }
 
   async list(): Promise<TabSummary[]> {
+    await this.vault.ready();
     const { browser } = await this.#registry.holdings();
     return (await browser.titledTabs()).map((target) => this.#summaryOf(target));
   }
@@ -161,6 +167,19 @@ export class OwnedTabs {
     const loading = fresh.map(async (record) => this.#loaded(await attached.attach(record), POPUP_PATIENCE_MS));
     await within(POPUP_PATIENCE_MS, Promise.all(loading).catch(ignore));
     return fresh.length > 0 ? (await this.list()).filter(({ tabId }) => fresh.some(({ id }) => id === tabId)) : [];
+  }
+
+  /** The documents that a script in this tab may be able to reach: those of its frames, its openers and their popups. */
+  documentsAround(tab: Tab): string[] {
+    const ids = new Set([tab.id]);
+    for (const id of ids) {
+      for (const { id: other, openerId } of this.#registry.ledger.all) {
+        if (openerId && [other, openerId].includes(id)) ids.add(other).add(openerId);
+      }
+    }
+    const family = [...ids].flatMap((id) => this.#registry.current?.attached.get(id) ?? []);
+    const frames = family.flatMap((each) => (each.closed.aborted ? [] : each.page.frames.all));
+    return frames.map(({ documentId }) => documentId).filter(Boolean);
   }
 
   pathForBrowser(path: string): Promise<string> {

@@ -3,6 +3,7 @@ import { type Changes, LONGEST_WAIT_MS, Queue, unlessAborted, within } from '../
 import type { FileRoot } from '../guards/file-root.ts';
 import type { Policy } from '../guards/policy.ts';
 import { maskByName, type Secrets } from '../guards/secrets.ts';
+import type { Vault } from '../guards/vault.ts';
 import { ACT } from '../page/acting/act.ts';
 import type { Page } from '../page/page.ts';
 import { Reader, type ReadOptions, type RefCounter } from '../page/reading/reader.ts';
@@ -15,6 +16,7 @@ import { TabDownloads } from './tab-downloads.ts';
 export interface Grant {
   policy: Policy;
   files: FileRoot;
+  vault: Vault;
 }
 
 export interface TabServices {

@@ -58,7 +58,8 @@ export class Batch {
   /** Whatever can be refused beforehand is refused here, before any step has run. */
   constructor(private readonly request: BatchRequest) {
     const { steps, tabs, files } = request;
-    for (const { action, url, paths, overwrite } of steps) {
+    for (const { action, url, paths, overwrite, secret } of steps) {
+      for (const ref of secret?.refs ?? []) tabs.vault.check(ref);
       if (url && (action === 'navigate' || action === 'download')) tabs.policy.checkUrl(url);
       if (action === 'evaluate') tabs.policy.checkEvaluate();
       if (action !== 'upload') for (const path of paths) files.checkWritable({ path, overwrite });

@@ -5,6 +5,7 @@ import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import { dialogIsOpen, type Tab } from '../ownership/tab.ts';
 import { ACTIONS } from './actions/index.ts';
 import { type Done, StepContext } from './context.ts';
+import { checkProbe } from './secret-guard.ts';
 import type { ActionName, Step } from './step.ts';
 
 /** After its own time is up, a step gets this long to say why. Only a page that does not answer needs it. */
@@ -98,6 +99,7 @@ export class RunningStep {
 
   async #run(): Promise<Done> {
     const { action } = this.step;
+    for (const target of [this.step.target, this.step.to]) checkProbe(this.#context.tabs, this.tab, target);
     if (this.tab.dialog && action !== 'dialog' && action !== 'tab') throw dialogIsOpen();
     if (!LEAVING.includes(action)) this.tab.checkSite();
     return ACTIONS[action].run(this.step, this.#context).finally(() => {

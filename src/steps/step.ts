@@ -4,6 +4,7 @@ import { describeIssues, loosely } from '../base/loosely.ts';
 import { toUrl } from '../guards/policy.ts';
 import { parseChord } from '../page/keys.ts';
 import { checkTarget } from '../page/reading/target.ts';
+import { SecretText } from './secret-text.ts';
 
 export const MOST_STEPS = 200;
 const LONGEST_VALUE = 1_000_000;
@@ -83,6 +84,8 @@ export interface Step {
   action: ActionName;
   target?: string;
   value?: string;
+  /** What `fill` or `type` types, where that has secrets in it. `value` then spells their references. */
+  secret?: SecretText;
   /** `value` and `path` as lists, for the actions that take several. */
   values: string[];
   paths: string[];
@@ -95,14 +98,19 @@ export interface Step {
   timeout?: number;
 }
 
+export interface ParseOptions {
+  /** Text that spells `{{ secret.NAME }}` stays text. Only a `SecretText` as `value` names a secret. */
+  isLiteral?: boolean;
+}
+
 /** Checks every step, so that a mistake in the last one is found before the first has run. */
-export function parseSteps(written: unknown[]): Step[] {
+export function parseSteps(written: unknown[], options?: ParseOptions): Step[] {
   if (written.length === 0 || written.length > MOST_STEPS) {
     throw new CometError('INVALID_INPUT', `Give 1 to ${MOST_STEPS} steps, not ${written.length}.`);
   }
   return written.map((step, index) => {
     try {
-      return parseStep(step);
+      return parseStep(step, options);
     } catch (error) {
       const code = error instanceof CometError ? error.code : 'INVALID_INPUT';
       throw new CometError(code, `Step ${index + 1}: ${messageOf(error).replace(/\.$/, '')}. No step has run.`);
@@ -110,7 +118,7 @@ export function parseSteps(written: unknown[]): Step[] {
   });
 }
 
-function parseStep(written: unknown): Step {
+export function parseStep(written: unknown, { isLiteral = false }: ParseOptions = {}): Step {
   const fields = loosely(writtenStep, written) as Record<string, unknown>;
   const { data: named, error: unnamed } = writtenStep.pick({ action: true }).safeParse(fields);
   if (!named) throw new Error(describeIssues(unnamed));
@@ -122,6 +130,8 @@ function parseStep(written: unknown): Step {
     delete fields[other];
   }
 
+  const secret = secretIn(named.action, fields, isLiteral);
+  if (secret) fields.value = String(secret);
   const { data, error } = writtenStep.safeParse(fields);
   if (!data) throw new Error(describeIssues(error));
   const extra = Object.keys(data).find(
@@ -140,11 +150,28 @@ function parseStep(written: unknown): Step {
   const takesEmpty = ['fill', 'select', 'expect', 'wait'].includes(data.action);
   const step = {
     ...rest,
+    ...(secret?.refs.length ? { secret } : {}),
     values,
     value: values[0] || (takesEmpty ? values[0] : undefined),
     paths: [path || []].flat().map(String),
   };
   return checked(step, marked('!').includes('value'));
+}
+
+function secretIn(action: ActionName, fields: Record<string, unknown>, isLiteral: boolean): SecretText | undefined {
+  let secret: SecretText | undefined;
+  for (const [name, field] of Object.entries(fields)) {
+    for (const item of [field].flat()) {
+      const text = typeof item === 'string' && !isLiteral ? SecretText.parse(item) : item;
+      if (!(text instanceof SecretText)) continue;
+      if (name !== 'value' || item !== field || (text.refs.length > 0 && action !== 'fill' && action !== 'type'))
+        throw new Error(
+          `A secret can only be the value of fill or type, not the ${name} of ${action}${item === field ? '' : ' in a list'}`,
+        );
+      secret = text;
+    }
+  }
+  return secret;
 }
 
 function checked(step: Step, needsValue: boolean): Step {

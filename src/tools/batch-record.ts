@@ -7,6 +7,7 @@ import { captureViewport } from '../page/screenshot.ts';
 import type { Ending } from '../runs/journal.ts';
 import type { KeptBatch } from '../runs/store/batch-table.ts';
 import type { BatchReport, StepResult } from '../steps/batch.ts';
+import { checkCapture } from '../steps/secret-guard.ts';
 import type { Step } from '../steps/step.ts';
 import { ENTRY_OUTCOMES } from './outcome.ts';
 import type { Recorder } from './recorder.ts';
@@ -95,7 +96,9 @@ export class BatchRecord {
   }
 
   async #screenshot(): Promise<Buffer | undefined> {
-    const shot = this.#tab && (await within(SCREENSHOT_PATIENCE_MS, this.#tab.look(captureViewport).catch(ignore)));
+    const tab = this.#tab;
+    const taking = tab?.look((page) => checkCapture(tab).then(() => captureViewport(page)));
+    const shot = taking && (await within(SCREENSHOT_PATIENCE_MS, taking.catch(ignore)));
     return shot?.images[0] ? Buffer.from(shot.images[0], 'base64') : undefined;
   }
 

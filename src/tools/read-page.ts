@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
 import type { Tab } from '../ownership/tab.ts';
+import { checkProbe } from '../steps/secret-guard.ts';
 import { tabId } from './batch-task.ts';
 import { pageOf } from './paging.ts';
 import { FORMATS, type Reading, readTab, wordReading } from './reading.ts';
@@ -33,6 +34,7 @@ export const readPage: Tool = defineTool({
   async run({ format = 'tree', selector, find, include_links: links, max_length, cursor, tabId }, { tabs, pageSize }) {
     if (cursor === undefined) {
       const tab = await tabs.forReading(tabId);
+      checkProbe(tabs, tab, selector);
       const reading = await readTab(tab, { format, selector, find, links });
       const size = max_length || pageSize;
       if (reading.content.length <= size) return reading;

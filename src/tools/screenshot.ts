@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ignore } from '../base/errors.ts';
 import { captureWhole } from '../page/print.ts';
 import { captureElement, captureFullPage, captureViewport, type Screenshot } from '../page/screenshot.ts';
+import { checkCapture, checkProbe } from '../steps/secret-guard.ts';
 import { tabId } from './batch-task.ts';
 import { withElement } from './reading.ts';
 import { defineTool, type Tool } from './tool.ts';
@@ -30,11 +31,13 @@ export const screenshot: Tool = defineTool({
   ): Promise<Screenshot & { path?: string }> {
     if (path) files.checkWritable({ path, overwrite });
     const tab = await tabs.forReading(tabId);
+    checkProbe(tabs, tab, target);
     const isFull = full_page || Boolean(offset);
     // A shell saves what it gets to a file, so no model's limits apply.
     const isWhole = path !== undefined || (pageSize === Number.POSITIVE_INFINITY && !offset);
     const shot = await tab.look((page) =>
       withElement(tab, target, async (element) => {
+        await checkCapture(tab, element);
         const erase = refs ? await tab.reader.markRefs() : undefined;
         try {
           if (isWhole) return await captureWhole(page, element ?? (isFull ? 'page' : 'viewport'));

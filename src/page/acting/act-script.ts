@@ -62,6 +62,10 @@ export interface ActApi<E> {
   /** Tells the page of a change that no key could make. */
   announce(element: E): void;
   secretValues(): string[];
+  /** The origin of the element's document, which for a sandboxed one is "null". */
+  siteOf(element: E): string;
+  /** Has the focused text field of the element's document show dots. False if keys would go anywhere else. */
+  concealFocused(element: E): boolean;
 
   /** Whether it is an option on show, as opposed to the chosen one that `trigger` displays. */
   isChoice(element: E, trigger: E | null): boolean;

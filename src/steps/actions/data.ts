@@ -1,6 +1,7 @@
 import { CometError } from '../../base/errors.ts';
 import { evaluate as runScript } from '../../page/evaluate.ts';
 import { type Action, actionFailed, type Done, quoted } from '../context.ts';
+import { admitScript } from '../secret-guard.ts';
 import { FIND_MS } from './pointer.ts';
 
 const SCRIPT_MS = 10_000;
@@ -25,6 +26,7 @@ export const evaluate: Action = {
     const element = target ? await context.find(target) : undefined;
     await context.tab.learnPasswords();
     const frame = element?.frame ?? context.page.frames.main;
+    admitScript(context);
     context.act();
     const result = await runScript(frame, value, element?.handle, context.timeLeft);
     return { summary: result === undefined ? 'gave undefined' : 'gave', value: result };

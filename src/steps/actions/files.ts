@@ -7,6 +7,7 @@ import { captureWhole, printToPdf } from '../../page/print.ts';
 import { captureElement, captureFullPage, captureViewport } from '../../page/screenshot.ts';
 import { type Action, actionFailed, type Done, type StepContext } from '../context.ts';
 import { clickOn, controlOf } from '../ready.ts';
+import { checkCapture } from '../secret-guard.ts';
 import { FIND_MS } from './pointer.ts';
 
 const CHOOSER_LAG_MS = 2000;
@@ -75,6 +76,7 @@ export const screenshot: Action = {
   async run({ target, value, paths: [path], overwrite }, context): Promise<Done> {
     const { page, files } = context;
     const element = target ? await context.hurry(FIND_MS, () => context.find(target)) : undefined;
+    await checkCapture(context.tab, element);
     if (path) {
       const saved = await files.write(
         { path, overwrite },
@@ -98,6 +100,7 @@ export const screenshot: Action = {
 export const pdf: Action = {
   timeoutMs: CAPTURE_MS,
   async run({ paths: [path], overwrite }, context): Promise<Done> {
+    await checkCapture(context.tab);
     const saved = await context.files.write(
       { path, overwrite },
       'page.pdf',

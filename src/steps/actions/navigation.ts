@@ -4,6 +4,7 @@ import { maskByName } from '../../guards/secrets.ts';
 import type { Page } from '../../page/page.ts';
 import { WATCH } from '../../page/watch-script.ts';
 import { type Action, actionFailed, type Done, type StepContext } from '../context.ts';
+import { admitScript } from '../secret-guard.ts';
 
 const TIMEOUT_MS = 30_000;
 const RESPONSIVE_MS = 1000;
@@ -14,6 +15,7 @@ export const navigate: Action = {
   run: ({ url = '' }, context) =>
     leave(context, async (page) => {
       context.tabs.policy.checkUrl(url);
+      if (/^javascript:/i.test(url)) admitScript(context);
       const answer = await within(context.timeLeft, page.session.send('Page.navigate', { url }, LONGEST_WAIT_MS));
       return answer && { errorText: answer.errorText, isOver: !answer.loaderId };
     }),

@@ -4,6 +4,7 @@ import { WATCH } from '../../page/watch-script.ts';
 import { type Action, actionFailed, type Done, quoted, type StepContext } from '../context.ts';
 import { type Control, controlOf, fieldOf, focus, ready } from '../ready.ts';
 import { isSameValue } from '../same-value.ts';
+import { concealFocused, reveal } from '../secret-guard.ts';
 import { FIND_MS } from './pointer.ts';
 import { fillStepped } from './stepped.ts';
 
@@ -13,9 +14,10 @@ const BETTER_ACTIONS: Partial<Record<Field['kind'], string>> = { select: 'select
 
 export const fill: Action = {
   timeoutMs: FIND_MS,
-  async run({ target, value = '' }, context): Promise<Done> {
+  async run({ target, value: written = '', secret }, context): Promise<Done> {
     const { element } = await ready(context, target, { enabled: true, editable: true });
     const control = await controlOf(context, element);
+    const value = secret ? await reveal(context, control, secret) : written;
     const { kind, isSecret, type } = control.field;
     if (isSecret) context.tab.secrets.add('password', value);
     if (kind === 'stepped') return fillStepped(context, control, value);
@@ -27,19 +29,20 @@ export const fill: Action = {
         `${element.description} holds one line, and the value has several. To submit, add a press of Enter.`,
       );
     }
-    return fillText(context, control, value.replace(/\r\n?/g, '\n'));
+    return fillText(context, control, value.replace(/\r\n?/g, '\n'), secret !== undefined);
   },
 };
 
 export const type: Action = {
   timeoutMs: FIND_MS,
-  async run({ target, value = '' }, context): Promise<Done> {
+  async run({ target, value: written = '', secret }, context): Promise<Done> {
     const control = target
       ? await controlOf(context, (await ready(context, target, { enabled: true, editable: true })).element)
       : await focusedControl(context);
+    const value = secret ? await reveal(context, control, secret) : written;
     if (control.field.isSecret) context.tab.secrets.add('password', value);
     if (target) await focus(context, control, 'end');
-    await typeKeys(context, value.replace(/\r\n?/g, '\n'));
+    await typeKeys(context, control, value.replace(/\r\n?/g, '\n'), secret !== undefined);
     if (control.field.kind !== 'text' || /[\n\t]/.test(value)) return { summary: `into ${control.description}` };
 
     const changed = async (): Promise<Field | false> => {
@@ -70,11 +73,14 @@ export const press: Action = {
   },
 };
 
-async function typeKeys(context: StepContext, text: string): Promise<void> {
-  for (const char of text) await context.input.type(char);
+async function typeKeys(context: StepContext, control: Control, text: string, hasSecret: boolean): Promise<void> {
+  for (const char of text) {
+    if (hasSecret && char !== '\n' && char !== '\t') await concealFocused(control);
+    await context.input.type(char);
+  }
 }
 
-async function fillText(context: StepContext, control: Control, value: string): Promise<Done> {
+async function fillText(context: StepContext, control: Control, value: string, hasSecret: boolean): Promise<Done> {
   const { description, field, frame } = control;
   const { world } = frame;
   if (field.maxLength >= 0 && value.replace(/[\s\-/().]/g, '').length > field.maxLength) {
@@ -92,17 +98,24 @@ async function fillText(context: StepContext, control: Control, value: string): 
   };
 
   await focus(context, control, 'all');
+  if (hasSecret) await concealFocused(control);
   await (value ? context.input.insert(value) : context.input.press('Backspace'));
   if (!(await context.until(holdsValue, ECHO_MS)) && value.length <= LONGEST_RETYPED && !/[\n\t]/.test(value)) {
     // Some masks heed only keys.
     await focus(context, control, 'all');
     await context.input.press('Backspace');
-    await typeKeys(context, value);
+    await typeKeys(context, control, value, hasSecret);
     await context.until(holdsValue, ECHO_MS);
   }
 
   if (frame.world !== world) return { summary: `${description}, which loaded another page` };
-  if (field.isSecret && shown !== value) throw actionFailed(`${description} did not take the value as it was typed.`);
+  if (field.isSecret ? shown !== value : hasSecret && !isSameValue(value, shown))
+    throw actionFailed(`${description} did not take the value as it was typed.`);
+  if (hasSecret) {
+    // The page may echo it as its field has formatted it.
+    if (shown !== value) context.tab.secrets.add('password', shown);
+    return { summary: description };
+  }
   if (!isSameValue(value, shown))
     throw actionFailed(`${description} reads ${quoted(shown)} after ${quoted(value)} was typed.`);
   const isReformatted = field.kind === 'text' && shown !== value;

@@ -132,3 +132,17 @@ export function secretValues(): string[] {
   const inputs = [...document.querySelectorAll(SECRET), focused()].filter((input) => input?.matches(SECRET));
   return inputs.map((input) => (input as HTMLInputElement).value);
 }
+
+export function siteOf(_element: Element): string {
+  return self.origin;
+}
+
+export function concealFocused(_element: Element): boolean {
+  const input = focused() as HTMLInputElement | null;
+  if (!input || field(input).kind !== 'text') return false;
+  // This also keeps the value out of the clipboard, and outlasts the daemon.
+  input.style.setProperty('-webkit-text-security', 'disc', 'important');
+  // Else the browser would remember it, and fill it in again on the way back.
+  if (input.type !== 'password') input.autocomplete = 'off';
+  return true;
+}

@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+import { StateFile } from '../base/state-file.ts';
+
+const contact = z.object({ documentId: z.string(), with: z.enum(['script', 'secret']) });
+const contactsFile = z.object({ contacts: z.array(contact) });
+type Contact = z.infer<typeof contact>;
+
+const KEPT = 2000;
+const REFUSALS = {
+  script:
+    'A secret was typed in this page, or in one that it can reach, so evaluate is refused. Use the other actions, or navigate first.',
+  secret:
+    'evaluate has run in this page, or in one that it can reach, so no secret is typed here. Reload it, or use a new tab.',
+};
+
+/** Keeps callers' scripts and secrets apart. It is on disk, since a document outlives the daemon. */
+export class Contacts {
+  readonly #file: StateFile<z.infer<typeof contactsFile>>;
+  #loaded: Contact[] | undefined;
+
+  constructor(home: string) {
+    this.#file = new StateFile(join(home, 'contacts.json'), 1, contactsFile);
+  }
+
+  has(documentIds: string[], what: Contact['with']): boolean {
+    return this.#all.some((each) => each.with === what && documentIds.includes(each.documentId));
+  }
+
+  /** `documentIds` are the documents whose scripts can reach each other. Throws if they have met the other kind. */
+  make(documentIds: string[], what: Contact['with']): void {
+    if (this.has(documentIds, what === 'script' ? 'secret' : 'script'))
+      throw new CometError('FORBIDDEN', REFUSALS[what]);
+    const fresh = documentIds.filter((id) => !this.has([id], what)).map((documentId) => ({ documentId, with: what }));
+    if (fresh.length === 0) return;
+    // Each kind is kept apart, so that many scripts do not push a secret out.
+    const same = [...this.#all.filter((each) => each.with === what), ...fresh].slice(-KEPT);
+    this.#loaded = [...this.#all.filter((each) => each.with !== what), ...same];
+    this.#file.write({ contacts: this.#loaded });
+  }
+
+  get #all(): Contact[] {
+    this.#loaded ??= this.#file.read()?.contacts ?? [];
+    return this.#loaded;
+  }
+}

@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto';
+import type { AsyncEntry } from '@napi-rs/keyring';
+import { CometError, messageOf } from '../base/errors.ts';
+
+/** Long enough for the user to unlock it. */
+const PATIENCE_MS = 60_000;
+
+/** The system's store of passwords: Keychain, Credential Manager or the Secret Service. */
+export class Keychain {
+  readonly #prefix: string;
+
+  /** Each COMET_HOME has its own entries. */
+  constructor(home: string) {
+    this.#prefix = createHash('sha256').update(home).digest('hex').slice(0, 8);
+  }
+
+  async get(name: string): Promise<string | undefined> {
+    return (await this.#use(name, (entry, signal) => entry.getPassword(signal))) ?? undefined;
+  }
+
+  set(name: string, value: string): Promise<void> {
+    return this.#use(name, (entry, signal) => entry.setPassword(value, signal));
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.#use(name, (entry, signal) => entry.deleteCredential(signal));
+  }
+
+  async #use<T>(name: string, job: (entry: AsyncEntry, signal: AbortSignal) => Promise<T>): Promise<T> {
+    try {
+      const { AsyncEntry } = await import('@napi-rs/keyring');
+      // Left to itself, Linux falls back on a store that forgets at a reboot.
+      const entry = new AsyncEntry('comet-bridge', `${name} (${this.#prefix})`, { linux: { store: 'secret-service' } });
+      return await job(entry, AbortSignal.timeout(PATIENCE_MS));
+    } catch (error) {
+      const advice = `Unlock it, or set the variables COMET_SECRET_${name} and COMET_SECRET_${name}_SITES instead.`;
+      throw new CometError(
+        'KEYCHAIN_UNAVAILABLE',
+        `The system's keychain cannot be used (${messageOf(error).split('\n')[0]}). ${advice}`,
+      );
+    }
+  }
+}
