@@ -179,6 +179,16 @@ test('fields are taken as people write them, a note leaves the reply JSON, and b
   assert.equal((await statusOf({ taskThreadId: 'never used' })).status, 'unknown');
 });
 
+test('the status of a large thread fits in a reply, and says what it leaves out', async () => {
+  const long = { taskThreadId: 'large', description: 'd'.repeat(2000), metadata: { text: 'm'.repeat(10_000) } };
+  for (let count = 0; count < 60; count++) await operate('start', long);
+  const { text } = await client.call('comet_task_status', { taskThreadId: 'large' });
+  const { counts, runs, notListed } = JSON.parse(text);
+  assert.deepEqual([counts.running, runs.length, notListed, Object.keys(runs[0].metadata)], [60, 50, 10, ['cut']]);
+  assert.ok(text.length < 40_000, `${text.length}`);
+  assert.deepEqual((await statusOf({ runId: runs[0].runId })).metadata, long.metadata);
+});
+
 test('a status can wait for the end, and a deadline aborts', async () => {
   await operate('start', { runId: 'awaited', agentId: 'ada' });
   assert.equal((await statusOf({ runId: 'awaited', timeout: 1 })).timedOut, true);

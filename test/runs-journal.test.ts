@@ -122,6 +122,24 @@ test('nothing that was typed, and no token in a URL, is on record', async () => 
     assert.deepEqual(filesWith(secret, rig.bridge.home), [], secret);
 });
 
+test('a file that a click downloads is in the journal', async () => {
+  await open('<a download="rows.csv" href="data:text/csv,a">Export</a>');
+  await act(click('link "Export"'));
+  const { journal } = await statusOf({ runId: (await statusOf()).runs[0].runId });
+  assert.deepEqual(journal.at(-1).files, [join(rig.bridge.cwd, 'downloads', 'rows.csv')]);
+});
+
+test('aborting a run stops its scrape', async () => {
+  const { runId } = jsonOf(await call('comet_lifecycle_start'));
+  let asked = 0;
+  const silent = rig.pages.serve(() => void asked++);
+  const scraping = cli(['scrape', silent, `${silent}?2`, '--concurrency', '1']);
+  await eventually(() => asked);
+  await call('comet_lifecycle_abort', { runId });
+  assert.match((await scraping).stderr, /has ended as aborted/);
+  assert.deepEqual([asked, brief((await statusOf({ runId })).journal)], [1, ['scrape stopped']]);
+});
+
 test('aborting a run stops its steps', async () => {
   const { paid, page } = payPage();
   const { runId } = jsonOf(await call('comet_lifecycle_start'));

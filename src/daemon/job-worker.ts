@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CometError, ignore, messageOf } from '../base/errors.ts';
 import { log } from '../base/log.ts';
-import { notYours, THE_USER } from '../ownership/identity.ts';
+import { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Presence } from '../ownership/presence.ts';
 import type { Registry } from '../ownership/registry.ts';
 import type { Outcome, Worker } from '../runs/queue.ts';
@@ -9,6 +9,7 @@ import type { Records } from '../runs/records.ts';
 import type { Run } from '../runs/run.ts';
 import { carryOut, JOB_VERSION, type Job } from '../tools/jobs.ts';
 import type { Tasks } from '../tools/tasks.ts';
+import type { Workplace } from '../tools/tool.ts';
 import type { Settings } from './settings.ts';
 import type { Workplaces } from './workplaces.ts';
 
@@ -24,12 +25,11 @@ export class JobWorker implements Worker {
 
   /** Takes up what an earlier daemon left. */
   serve({ store, queue }: Records): void {
-    const { ledger } = this.registry;
-    for (const { id, owner } of ledger.all) {
-      const run = store.runs.find(owner.split('/').at(-1));
-      if (run?.owner === owner && run.delegatedBy && run.metadata.targetTab === id)
-        ledger.update(id, { owner: run.delegatedBy });
+    for (const { name } of this.registry.ledger.owners) {
+      const run = store.runs.find(name.split('/').at(-1));
+      if (run?.owner === name) this.#giveBackUnattached(run);
     }
+    this.tasks.forgetJobs();
     for (const run of store.runs.open()) if (queue.has(run.runId)) this.tasks.ofJob(run);
     queue.serve(this);
   }
@@ -54,36 +54,39 @@ export class JobWorker implements Worker {
     }
     const leave = this.presence.stay(run.owner);
     try {
-      if (job.tabId) await this.#lend(job.tabId, run);
+      if (job.tabId) await this.#lend(job.tabId, run, site);
       const outcome = await carryOut(job, site);
       await this.registry.current?.settled().catch(ignore);
       return { ...outcome, tabGroupId: this.registry.ledger.owner(run.owner).groupIds[0] };
     } finally {
       leave();
-      await this.#dismiss(run, job.tabId).catch((error) =>
-        log(`The tabs of ${run.owner} were left: ${messageOf(error)}`),
-      );
+      await this.#dismiss(run).catch((error) => log(`The tabs of ${run.owner} were left: ${messageOf(error)}`));
     }
   }
 
-  /** The tab may have closed or changed hands while the job was queued. */
-  async #lend(tabId: string, { owner, delegatedBy = owner }: Run): Promise<void> {
-    const { browser } = await this.registry.holdings();
-    if (!browser.isOpen(tabId)) throw new CometError('TAB_CLOSED', `The tab ${tabId} that was to be lent is gone.`);
-    const holder = this.registry.ledger.get(tabId)?.owner ?? THE_USER;
-    if (holder !== delegatedBy) throw notYours(`tab ${tabId}`, holder, delegatedBy);
-    await this.registry.handOver(tabId, owner);
+  /** As the delegator, since the tab may have closed or changed hands while the job was queued. */
+  #lend(tabId: string, { owner, delegatedBy = owner }: Run, { tabs, files }: Workplace): Promise<void> {
+    return new OwnedTabs(this.registry, delegatedBy, { policy: tabs.policy, files }).release(tabId, owner);
   }
 
-  async #dismiss({ owner, delegatedBy }: Run, lentTabId: string | undefined): Promise<void> {
+  async #dismiss(run: Run): Promise<void> {
     const { registry } = this;
+    const { owner, delegatedBy, metadata } = run;
     const holdings = registry.current;
-    if (!delegatedBy || !holdings) return;
+    if (!delegatedBy || !holdings) return this.#giveBackUnattached(run);
     for (const { id } of registry.ledger.tabsOf(owner)) {
-      await (id === lentTabId && holdings.browser.isOpen(id) ? registry.handOver(id, delegatedBy) : registry.close(id));
+      const isLent = id === metadata.targetTab && holdings.browser.isOpen(id);
+      await (isLent ? registry.handOver(id, delegatedBy) : registry.close(id));
     }
     await holdings.settled();
     registry.ledger.removeOwner(owner);
     holdings.attached.forgetOwner(owner);
+  }
+
+  /** The sub-agent's own tabs stay, to show how far it got, until they are tidied away like anyone's. */
+  #giveBackUnattached({ owner, delegatedBy, metadata }: Run): void {
+    const { ledger } = this.registry;
+    const lent = ledger.tabsOf(owner).find(({ id }) => id === metadata.targetTab);
+    if (lent && delegatedBy) ledger.update(lent.id, { owner: delegatedBy });
   }
 }

@@ -1,4 +1,5 @@
-import { ignore } from '../base/errors.ts';
+import { ignore, messageOf } from '../base/errors.ts';
+import { log } from '../base/log.ts';
 import type { Changes } from '../base/wait.ts';
 import type { Progress } from '../link/protocol.ts';
 import type { Ask, Prompt } from '../perplexity/ask.ts';
@@ -94,7 +95,7 @@ export class AskTask implements Task {
   /** `open` gives the runs in whose journals the ask stands. The end of the first one stops it. */
   #record(open: () => [string, ...string[]]): this {
     const { recorder, id } = this;
-    const stop = (): void => void this.stop().catch(ignore);
+    const stop = (): void => void this.stop().catch((error) => log(`${id} goes on: ${messageOf(error)}`));
     try {
       const { store, runs } = recorder.records;
       const intent = { action: 'ask', detail: this.#asked };

@@ -52,9 +52,10 @@ export class BatchRecord {
   /** Never rejects. */
   async end(report: BatchReport): Promise<void> {
     try {
+      this.#noteDownloads(report);
       if (report.error) await this.#endInFailure(report);
     } catch (error) {
-      log(`The failure of ${report.taskId} is not on record: ${messageOf(error)}`);
+      log(`The end of ${report.taskId} is not on record: ${messageOf(error)}`);
     }
     // By then a caller that was waiting has its result, and most often nothing is left to keep.
     setImmediate(() => this.#keep(report));
@@ -81,6 +82,16 @@ export class BatchRecord {
       })),
       error: error && { ...error, message: recorder.mask(withoutTyped(this.steps[steps.length], error.message)) },
     });
+  }
+
+  /** Those that a click set off. */
+  #noteDownloads({ downloads = [], steps, tabId }: BatchReport): void {
+    for (const { name, path, state, failure } of downloads) {
+      if (path && steps.some((step) => step.path === path)) continue;
+      const outcome = ({ done: 'ok', failed: 'failed', running: 'unknown' } as const)[state];
+      const end = this.recorder.begin(this.runId, { action: 'download', detail: name, tabId });
+      end({ outcome, error: failure, files: path ? [path] : [] });
+    }
   }
 
   async #endInFailure(report: BatchReport): Promise<void> {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
-import { id } from '../runs/run.ts';
+import { id, shorten } from '../runs/run.ts';
 import { type ListedRun, type RunStatus, StatusReader, type ThreadStatus } from '../runs/status.ts';
 import { SYNC_TIMEOUT_MS } from '../runs/sync/outbox.ts';
 import { UNTRUSTED_FIELDS, viewOf } from './run-view.ts';
@@ -8,6 +8,8 @@ import { type Context, defineTool, type Tool, wordAsJson } from './tool.ts';
 
 /** A status that is known here does not wait long for a second opinion. */
 const CENTER_PATIENCE_MS = 500;
+const LISTED_TEXT = 300;
+const LONG_FIELDS = ['description', 'reason', 'detail', 'url', 'error'];
 
 export const taskStatus: Tool = defineTool({
   name: 'comet_task_status',
@@ -44,13 +46,23 @@ export const taskStatus: Tool = defineTool({
   word: wordAsJson,
 });
 
-/** The results share the room of one reply. */
+/** The results share the room of one reply. For a model, the rest of a list is kept short. */
 function fitted(status: RunStatus | ThreadStatus, pageSize: number): object {
   const all = 'runs' in status ? status.runs : [status, ...status.children];
   const room = pageSize / all.filter(({ result }) => result).length;
   const shown = (run: ListedRun): object => ({ ...run, result: run.result && viewOf(run.result, run.runId, room) });
-  if ('runs' in status) return { ...status, runs: status.runs.map(shown) };
-  return { ...shown(status), children: status.children.map(shown) };
+  const briefly = (item: object): object => (pageSize === Number.POSITIVE_INFINITY ? item : brief(item));
+  if ('runs' in status) return { ...status, runs: status.runs.map(shown).map(briefly) };
+  return { ...shown(status), journal: status.journal?.map(briefly), children: status.children.map(shown).map(briefly) };
+}
+
+function brief(item: object): object {
+  const fields = Object.entries(item).filter(([name, value]) => value !== null && name !== 'client');
+  const short = (name: string, value: unknown): unknown => {
+    if (name === 'metadata' && JSON.stringify(value).length > LISTED_TEXT) return { cut: 'Ask with its runId' };
+    return LONG_FIELDS.includes(name) && typeof value === 'string' ? shorten(value, LISTED_TEXT) : value;
+  };
+  return Object.fromEntries(fields.map(([name, value]) => [name, short(name, value)]));
 }
 
 /** A run that is not known here may be another bridge's. */

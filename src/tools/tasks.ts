@@ -125,6 +125,11 @@ export class Tasks {
     for (const { task } of this.#of(owner)) if (!task.isWorking) this.#entries.delete(task.id);
   }
 
+  /** They belong to a store that has been replaced. */
+  forgetJobs(): void {
+    for (const [id, { task }] of this.#entries) if (task.kind === 'run') this.#entries.delete(id);
+  }
+
   #of(owner: string): Entry[] {
     const entries = [...this.#entries.values()].filter((entry) => entry.owner === owner);
     return entries.sort((one, other) => one.startedAt - other.startedAt);
