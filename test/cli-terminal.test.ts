@@ -1,40 +1,15 @@
 import assert from 'node:assert/strict';
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { join } from 'node:path';
 import { test } from 'node:test';
-import { stripVTControlCharacters } from 'node:util';
 import { setUpAsking } from './support/asking.ts';
-import { DIST } from './support/bridge.ts';
-import { eventually } from './support/browser-machine.ts';
+import { inTerminal, needsTerminal, ROWS } from './support/terminal.ts';
 
 const { rig } = setUpAsking();
-const hasScript = /util-linux/.test(spawnSync('script', ['--version'], { encoding: 'utf8' }).stdout ?? '');
-const needsTerminal = { skip: !hasScript && "needs util-linux's script" };
-const ROWS = 12;
 const QUESTIONS = [
   { question: 'Which coast?', options: ['Atlantic', 'Pacific'] },
   { question: 'Which years?', options: ['Past', 'Next'], multiChoice: true },
 ];
 
-/** Runs `comet ask` in a pseudo-terminal. */
-function askInTerminal(t, prompt: string) {
-  const comet = { NODE: process.execPath, CLI: join(DIST, 'comet.cjs'), COMET_AGENT_ID: rig.name };
-  const command = `stty rows ${ROWS} cols 40; exec "$NODE" "$CLI" ask ${prompt}`;
-  const env = { ...rig.bridge.env, ...comet, TERM: 'xterm', SHELL: '/bin/sh' };
-  const child = spawn('script', ['-qec', command, '/dev/null'], { env });
-  t.after(() => child.kill());
-  let raw = '';
-  child.stdout.setEncoding('utf8').on('data', (text) => {
-    raw += text;
-  });
-  return {
-    raw: () => raw,
-    sees: (pattern: RegExp) => eventually(() => pattern.test(stripVTControlCharacters(raw))),
-    type: (keys: string) => child.stdin.write(keys),
-    exitCode: once(child, 'close').then(([code]) => code),
-  };
-}
+const askInTerminal = (t, prompt: string) => inTerminal(t, rig.bridge, `ask ${prompt}`, { COMET_AGENT_ID: rig.name });
 
 test('the answer is shown as it grows, within the screen, and then printed whole', needsTerminal, async (t) => {
   const answer = Array.from({ length: 30 }, (_, n) => `Line ${n} ${'潮汐 '.repeat(20)}end.`).join('\n');

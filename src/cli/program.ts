@@ -10,6 +10,8 @@ const GROUPS: Record<string, string> = {
   groups: 'List and arrange tab groups',
   lifecycle: 'Start, update or end a run of your own',
   runs: 'List, search, show, follow, export, prune and import runs',
+  secret: 'Store, list or remove passwords and keys for one-time codes',
+  passphrase: 'Set or remove the passphrase that proves it is you who confirms',
   session: 'Start, show or quit the browser',
   daemon: 'Show or end the daemon',
 };

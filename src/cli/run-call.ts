@@ -2,7 +2,15 @@ import type { Socket } from 'node:net';
 import { CometError, EXIT_CODES } from '../base/errors.ts';
 import { daemonLost, findDaemon, openLink } from '../link/client.ts';
 import { openHome } from '../link/home.ts';
-import { type Call, type CallEvent, type Progress, type Reply, readLines, writeLine } from '../link/protocol.ts';
+import {
+  type Call,
+  type CallEvent,
+  type Progress,
+  type Question,
+  type Reply,
+  readLines,
+  writeLine,
+} from '../link/protocol.ts';
 import type { Command } from '../tools/tool.ts';
 import type { SendAnswers } from './interview.ts';
 import { printAfterword, printReply } from './output.ts';
@@ -25,7 +33,7 @@ interface Listeners {
 export async function runCall(
   tool: string,
   args: Call['args'],
-  { live = false, stopsWithCaller = false, stays, withoutDaemon }: Partial<Command>,
+  { live = false, stopsWithCaller = false, stays, takesQuestions, withoutDaemon }: Partial<Command>,
   options: GlobalOptions,
   ownFormats: string[] = [],
 ): Promise<void> {
@@ -52,7 +60,8 @@ export async function runCall(
     const socket = await openLink('cli', env);
     return new Promise((onReply, reject) => exchange(socket, call, { onReply }).catch(reject));
   };
-  const call = { tool, args, json, live, fallback: options.fallback };
+  const answers = takesQuestions ? await whoAnswers() : undefined;
+  const call = { tool, args, json, live, fallback: options.fallback, answers };
   for (let isOver = false; !isOver; ) {
     const socket = await (withoutDaemon ? findDaemon('cli', env) : openLink('cli', env));
     const view = live ? (await import('./live.ts')).goLive(sendAnswers, stopsWithCaller) : undefined;
@@ -71,6 +80,11 @@ export async function runCall(
   }
 }
 
+async function whoAnswers(): Promise<Call['answers']> {
+  const { isatty } = await import('node:tty');
+  return isatty(0) && isatty(2) ? 'person' : 'input';
+}
+
 /**
  * Resolves when the daemon has hung up, so that after `daemon stop` it is truly gone. False if it did so while it
  * still had something to say after its reply.
@@ -78,9 +92,20 @@ export async function runCall(
 function exchange(socket: Socket, call: Call, { onReply, onProgress }: Listeners): Promise<boolean> {
   return new Promise((resolve, reject) => {
     let isWhole: boolean | undefined;
+    const over = new AbortController();
+    const fail = (error: unknown): void => {
+      reject(error);
+      socket.destroy();
+    };
+    const respond = async (question: Question): Promise<void> => {
+      const answer = await (await import('./answer.ts')).answer(question, over.signal);
+      writeLine(socket, { answer });
+    };
     const hear = (event: CallEvent): void => {
       if ('progress' in event) onProgress?.(event.progress);
+      else if ('question' in event) respond(event.question).catch((error) => over.signal.aborted || fail(error));
       else if ('reply' in event) {
+        over.abort();
         isWhole = !event.goesOn;
         onReply(event.reply);
         if (call.tool.endsWith('daemon_stop') && !event.reply.error) return;
@@ -92,11 +117,14 @@ function exchange(socket: Socket, call: Call, { onReply, onProgress }: Listeners
       try {
         hear(JSON.parse(line));
       } catch (error) {
-        reject(error);
-        socket.destroy();
+        fail(error);
       }
     });
-    const settle = (): void => (isWhole === undefined ? reject(daemonLost()) : resolve(isWhole));
+    const settle = (): void => {
+      over.abort();
+      if (isWhole === undefined) reject(daemonLost());
+      else resolve(isWhole);
+    };
     if (socket.destroyed) settle();
     socket.once('close', settle);
     writeLine(socket, call);

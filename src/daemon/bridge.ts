@@ -1,6 +1,7 @@
 import { ignore, messageOf, toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { Browsers } from '../browser/browsers.ts';
+import { Passphrase } from '../guards/passphrase.ts';
 import { SecretStore } from '../guards/secret-store.ts';
 import { takeSecretVariables } from '../guards/secret-variables.ts';
 import { Secrets } from '../guards/secrets.ts';
@@ -14,6 +15,7 @@ import { Keeper } from '../runs/keeper.ts';
 import { endWithBrowser } from '../runs/recovery.ts';
 import { runOnRecord } from '../tools/call-entry.ts';
 import { failureOf } from '../tools/page-text.ts';
+import { checkAnswerer, Person } from '../tools/person.ts';
 import { Tasks } from '../tools/tasks.ts';
 import type { Context, Delivery, Tool } from '../tools/tool.ts';
 import type { Caller } from './caller.ts';
@@ -34,6 +36,7 @@ export class Bridge {
   readonly #tasks = new Tasks(() => this.#keeper.records);
   readonly #secrets = new Secrets();
   readonly #keeper: Keeper;
+  readonly #passphrase: Passphrase;
   readonly #presence: Presence;
   readonly #staying = new WeakSet<AbortSignal>();
   readonly #registry: Registry;
@@ -50,6 +53,7 @@ export class Bridge {
     // Work in progress first fails with an error of its own, which says more.
     browsers.onGone = (wasQuit) => void setImmediate(() => this.#endWithBrowser(wasQuit));
     this.names = new Names(home);
+    this.#passphrase = new Passphrase(home);
     this.#registry = new Registry(home, browsers, this.#secrets, () => settings.current.tabGroups);
     this.#presence = new Presence(this.#registry, (owner) => this.#tasks.of(owner).some((task) => task.isWorking));
     this.#keeper = new Keeper(
@@ -105,6 +109,7 @@ export class Bridge {
     this.#callsInFlight++;
     try {
       const tool = findTool(name, caller);
+      checkAnswerer(tool, delivery.answerer);
       if (tool.needs !== 'nothing') {
         this.settings.refresh();
         warnings.push(...this.settings.warningsFor(caller.env));
@@ -144,6 +149,7 @@ export class Bridge {
       ...this.#workplaces.ofCaller(actor, { cwd, env: tool.needs === 'nothing' ? {} : env }),
       tasks: this.#tasks,
       session: new BrowserSession(this.#registry),
+      person: new Person(delivery.answerer, this.#passphrase, this.#secrets),
       daemon: this.daemon,
       serve: (address) => this.http.serve(address, env, delivery.signal),
       warn: (message) => void warnings.push(message),

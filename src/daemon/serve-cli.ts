@@ -1,6 +1,15 @@
 import type { Socket } from 'node:net';
 import { CometError } from '../base/errors.ts';
-import { type Call, type CallEvent, type Hello, readLines, writeLine } from '../link/protocol.ts';
+import { unlessAborted } from '../base/wait.ts';
+import {
+  type Answer,
+  type Call,
+  type CallEvent,
+  type Hello,
+  type Question,
+  readLines,
+  writeLine,
+} from '../link/protocol.ts';
 import { nameFor } from '../ownership/names.ts';
 import type { Sequel } from '../tools/tool.ts';
 import type { Bridge } from './bridge.ts';
@@ -11,8 +20,19 @@ export function serveCli(socket: Socket, hello: Hello, bridge: Bridge): void {
   const gone = new AbortController();
   socket.once('close', () => gone.abort(new CometError('CANCELLED', 'The caller has gone.')));
 
-  const answer = async (line: string): Promise<void> => {
-    const { tool, args, json, live, fallback }: Call = JSON.parse(line);
+  let onAnswer: ((answer: string) => void) | undefined;
+  const ask = (question: Question): Promise<string> => {
+    send({ question });
+    const answering = new Promise<string>((resolve) => {
+      onAnswer = resolve;
+    });
+    return unlessAborted(answering, gone.signal);
+  };
+
+  const hear = async (line: string): Promise<void> => {
+    const message: Call | Answer = JSON.parse(line);
+    if ('answer' in message) return onAnswer?.(String(message.answer));
+    const { tool, args, json, live, fallback, answers } = message;
     const sequels: Sequel[] = [];
     const reply = await bridge.call(
       tool,
@@ -20,6 +40,7 @@ export function serveCli(socket: Socket, hello: Hello, bridge: Bridge): void {
       { ...caller, fallback },
       {
         stayFor: (sequel) => void sequels.push(sequel),
+        answerer: answers && { isPerson: answers === 'person', ask },
         signal: gone.signal,
         onProgress: live ? (progress) => send({ progress }) : undefined,
         showsProgress: live,
@@ -36,5 +57,5 @@ export function serveCli(socket: Socket, hello: Hello, bridge: Bridge): void {
     await Promise.all(sequels.map((sequel) => sequel(send)));
     send({ end: true });
   };
-  readLines(socket, (line) => void answer(line).catch(() => socket.destroy()));
+  readLines(socket, (line) => void hear(line).catch(() => socket.destroy()));
 }

@@ -34,6 +34,18 @@ export interface Call {
   live: boolean;
   /** The caller says that the shell is its second choice. */
   fallback?: boolean;
+  /** The caller sends an `Answer` to each question. `person`: its stdin and stderr are terminals. */
+  answers?: 'person' | 'input';
+}
+
+export interface Question {
+  text: string;
+  /** What is typed is not shown. */
+  isHidden?: boolean;
+}
+
+export interface Answer {
+  answer: string;
 }
 
 export interface Progress {
@@ -74,7 +86,8 @@ export interface Reply {
 export type Afterword = { out: string } | { err: string };
 
 /** After a reply with `goesOn` come afterwords, and then `end`. */
-export type CallEvent = { progress: Progress } | { reply: Reply; goesOn?: boolean } | Afterword | { end: true };
+export type CallEvent =
+  { progress: Progress } | { question: Question } | { reply: Reply; goesOn?: boolean } | Afterword | { end: true };
 
 export function writeLine(stream: Writable, message: object): void {
   stream.write(`${JSON.stringify(message)}\n`);

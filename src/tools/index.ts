@@ -7,6 +7,7 @@ import { inspect } from './inspect.ts';
 import { lifecycleTools } from './lifecycle.ts';
 import { mode } from './mode.ts';
 import { browse, navigate } from './navigate.ts';
+import { passphraseRemove, passphraseSet } from './passphrase.ts';
 import { pdf } from './pdf.ts';
 import { poll } from './poll.ts';
 import { readPage } from './read-page.ts';
@@ -14,6 +15,7 @@ import { runsFollow, runsList, runsSearch, runsShow } from './runs.ts';
 import { runsExport, runsImport, runsPrune } from './runs-upkeep.ts';
 import { scrape } from './scrape.ts';
 import { screenshot } from './screenshot.ts';
+import { secretList, secretRemove, secretSet } from './secret.ts';
 import { serve } from './serve.ts';
 import { sessionStart, sessionStatus, sessionStop } from './session.ts';
 import { shortcut } from './shortcut.ts';
@@ -55,6 +57,11 @@ export const TOOLS: Tool[] = [
   runsPrune,
   runsImport,
   serve,
+  secretSet,
+  secretList,
+  secretRemove,
+  passphraseSet,
+  passphraseRemove,
   sessionStart,
   sessionStatus,
   sessionStop,

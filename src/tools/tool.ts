@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { FileRoot } from '../guards/file-root.ts';
-import type { Afterword, Progress, Reply } from '../link/protocol.ts';
+import type { Afterword, Progress, Question, Reply } from '../link/protocol.ts';
 import type { BrowserSession } from '../ownership/browser-session.ts';
 import type { Identity } from '../ownership/identity.ts';
 import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Desk } from '../perplexity/desk.ts';
 import type { Intent } from '../runs/journal.ts';
+import type { Person } from './person.ts';
 import type { Recorder } from './recorder.ts';
 import type { Tasks } from './tasks.ts';
 
@@ -22,6 +23,13 @@ export interface Delivery {
   pageSize: number;
   /** Keeps a shell's command running after the reply, until `sequel` has settled. */
   stayFor?: (sequel: Sequel) => void;
+  answerer?: Answerer;
+}
+
+/** The shell of a command that takes questions. */
+export interface Answerer {
+  isPerson: boolean;
+  ask(question: Question): Promise<string>;
 }
 
 export type Sequel = (tell: (afterword: Afterword) => void) => Promise<void>;
@@ -65,6 +73,7 @@ export interface Context extends Delivery, Workplace {
   /** Opens the HTTP front, until the caller goes. */
   serve(address: { host?: string; port?: number }): Promise<Serving>;
   session: BrowserSession;
+  person: Person;
   /** Adds a note to the reply. */
   warn(message: string): void;
   daemon: { status(): DaemonStatus; stop(): void };
@@ -96,6 +105,8 @@ export interface Command {
   stopsWithCaller?: boolean;
   /** It runs on after its reply. `streaming`: it prints only what comes then. `serving`: it outlives a daemon's crash. */
   stays?: 'streaming' | 'serving';
+  /** Set by its tool's `asks`. */
+  takesQuestions?: boolean;
   /** What it says where no daemon runs, instead of starting one. */
   withoutDaemon?: { text: string; data: object };
 }
@@ -113,6 +124,11 @@ export interface Tool<Input = object, Data extends object = object> {
   readOnly?: boolean;
   /** For a person at a shell, and not offered to models. */
   cliOnly?: boolean;
+  /**
+   * It puts questions to `context.person`, and so is reached by its own commands alone: not over MCP, nor by
+   * `comet call`. `person`: only at a terminal. `input`: a pipe will do.
+   */
+  asks?: 'person' | 'input';
   commands: Command[];
   /** The call's entry in its caller's run. A tool that runs steps or an ask needs none. */
   entry?(input: Input): Intent | undefined;
@@ -127,7 +143,11 @@ export const IDENTITY_ARGUMENTS = { agentId: z.string().optional(), taskThreadId
 export function defineTool<Shape extends z.ZodRawShape, Data extends object>(
   tool: Omit<Tool<z.output<z.ZodObject<Shape>>, Data>, 'input'> & { input: Shape },
 ): Tool {
-  return { ...tool, input: z.object({ ...tool.input, ...IDENTITY_ARGUMENTS }) } as Tool;
+  const asking = tool.asks && {
+    cliOnly: true,
+    commands: tool.commands.map((command) => ({ ...command, takesQuestions: true })),
+  };
+  return { ...tool, ...asking, input: z.object({ ...tool.input, ...IDENTITY_ARGUMENTS }) } as Tool;
 }
 
 export function wordAsJson(data: object): Worded {
