@@ -3,6 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { parseConfig } from '../src/daemon/config.ts';
 import { matchesSite, sitePatterns } from '../src/guards/sites.ts';
 import { becomes, click, failed, setUpBrowsing, succeeded } from './support/browsing.ts';
 
@@ -59,6 +60,20 @@ test('a pattern means what people take it to mean, or is refused', () => {
     '1.2.3.400',
   ])
     assert.equal(sitePatterns.safeParse([pattern]).success, false, pattern);
+});
+
+test('a policy that would silently lose a rule is refused', () => {
+  const policyOf = (text: string) => parseConfig('config.json', Buffer.from(`{ "policy": ${text} }`), {}).policy;
+  for (const [text, message] of [
+    ['{ "sites": { "deny": ["a.example"], "Deny": ["b.example"] } }', /"Deny" is there twice/],
+    ['{ "agents": { "ada": { "deny": ["a.example"] }, "ada": {} } }', /"ada" is there twice/],
+    ['{ "sites": { "deny": "a.example,b.example" } }', /policy\.sites\.deny\.0: expected a host/],
+    ['{ "sites": { "block": ["a.example"] } }', /unknown key "block"/],
+    ['{ "schemes": ["file."] }', /expected a scheme/],
+  ] as const)
+    assert.throws(() => policyOf(text), { code: 'INVALID_CONFIG', message });
+  const agents = policyOf('{ "agents": { "a-b": { "Deny": "a.example" }, "ab": {}, } }').agents;
+  assert.deepEqual(agents, { 'a-b': { deny: ['a.example'] }, ab: {} });
 });
 
 test('local files, scripts and the browser’s own pages are refused, however they are spelled', async () => {

@@ -167,12 +167,13 @@ test('a bearer token and a password that the user typed are masked, and a word i
   const api = rig.pages.serve((request, response) => {
     response.setHeader('set-cookie', 'session=c00kie-value').end(`Hello ${request.headers.authorization?.slice(7)}`);
   });
-  const { run } = await open(`<input type="password"><h1>Payment undefined</h1><script>
+  const { run } = await open(`<p id="host"></p><h1>Payment undefined</h1><script>
+    host.attachShadow({ mode: 'open' }).innerHTML = '<input type="password">';
     for (const token of ['${token}', undefined])
       fetch('${api}', { headers: { authorization: 'Bearer ' + token } }).then((reply) => reply.text()).then(console.log);
   </script>`);
-  await run(`document.querySelector('input').value = 'by-the-user'`);
-  const shown = await act({ action: 'wait' }, evaluate(`['${token}', document.querySelector('input').value]`));
+  await run(`host.shadowRoot.firstChild.value = 'by-the-user'`);
+  const shown = await act({ action: 'wait' }, evaluate(`['${token}', host.shadowRoot.firstChild.value]`));
   assert.match(shown, /\["\[masked\]","\[masked\]"\]/);
   const details = (await allRequests()) + (await inspect({ kind: 'console' }));
   assert.match(details, /authorization: \[masked\]/i);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { becomes, click, failed, fill, setUpBrowsing, succeeded, tabIdIn } from './support/browsing.ts';
 
@@ -194,6 +195,19 @@ test('what the user opens from a lent tab is never closed either, unlike what th
   assert.match(succeeded(await tabs('close', { tabId: usersPopup })), /^Released/);
   assert.match(succeeded(await tabs('close', { tabId: popupIn(await act(click('link "Open"'))) })), /^Closed/);
   assert.equal(await isOpen(usersPopup), true);
+});
+
+test('in a lent tab, the user’s download lands where it always does, and the agent’s in its root', async () => {
+  const file = (name: string) =>
+    rig.pages.serve((_, response) =>
+      response.setHeader('content-disposition', `attachment; filename=${name}`).end('x'),
+    );
+  const tabId = await lend(`<a href="${file('users.txt')}">Theirs</a> <a href="${file('agents.txt')}">Mine</a>`);
+  await read();
+  await rig.user.evaluate(tabId, 'document.links[0].click()');
+  await becomes(() => readdirSync(rig.browser.downloads), ['users.txt']);
+  await act({ action: 'download', target: 'link "Mine"', path: './' });
+  assert.deepEqual([readdirSync(rig.browser.downloads), readdirSync(rig.bridge.cwd)], [['users.txt'], ['agents.txt']]);
 });
 
 test('a claim works only on the sites where config.json allows it, and never on another agent’s tab', async () => {

@@ -1,7 +1,7 @@
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { type Node, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
-import { describeIssues, loosely } from '../base/loosely.ts';
+import { describeIssues, loosely, looseName } from '../base/loosely.ts';
 import { decodeText } from '../base/text-file.ts';
 import { sitePatterns } from '../guards/sites.ts';
 import { DEFAULT_SITE, type Site } from '../perplexity/site.ts';
@@ -38,7 +38,7 @@ const scheme = z
   .string()
   .trim()
   .toLowerCase()
-  .regex(/^[a-z][a-z\d+.-]*(:\/*)?$/, 'expected a scheme such as file');
+  .regex(/^[a-z]([a-z\d+.-]*[a-z\d])?(:\/*)?$/, 'expected a scheme such as file');
 
 const configSchema = section({
   version: z.number().max(1, 'this file is for a newer Comet Bridge').optional(),
@@ -142,6 +142,8 @@ function readJson(bytes: Uint8Array, invalid: (why: string) => CometError): unkn
   const errors: ParseError[] = [];
   const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
+  const repeated = first ? undefined : repeatedKey(parseTree(text));
+  if (repeated) throw invalid(`"${repeated}" is there twice, and only one would count`);
   if (!first) return value ?? {};
   const lines = text.slice(0, first.offset).split(/\r\n?|\n/);
   const what = printParseErrorCode(first.error)
@@ -149,4 +151,11 @@ function readJson(bytes: Uint8Array, invalid: (why: string) => CometError): unkn
     .toLowerCase();
   const hint = what.includes('escape') || what.includes('unicode') ? ' (write each backslash twice)' : '';
   throw invalid(`line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${what}${hint}`);
+}
+
+/** A second `deny` would silently replace the first. Agents' names are told apart as they are written. */
+function repeatedKey({ type, children = [], parent }: Partial<Node> = {}): string | undefined {
+  const keys = type === 'object' ? children.map((property) => String(property.children?.[0]?.value)) : [];
+  const names = looseName(String(parent?.children?.[0]?.value)) === 'agents' ? keys : keys.map(looseName);
+  return keys[names.findIndex((name, index) => names.indexOf(name) < index)] ?? children.map(repeatedKey).find(Boolean);
 }

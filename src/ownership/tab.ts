@@ -145,10 +145,12 @@ export class Tab {
 
   /** Masked here, before anything cuts a secret in two. */
   async read(options: ReadOptions): Promise<string> {
+    // A reading that a hung page held up may end in the next document, after its caller has given up.
+    const { documentId } = this.page;
     const text = this.secrets.mask(await this.reader.read(options));
     this.checkSite();
     const isPlainTree = options.format === 'tree' && !options.within && !options.links;
-    if (isPlainTree) this.lastSeen = { documentId: this.page.documentId, tree: text };
+    if (isPlainTree) this.lastSeen = { documentId, tree: text };
     return text;
   }
 

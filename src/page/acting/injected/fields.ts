@@ -129,7 +129,7 @@ export function announce(element: Element): void {
 }
 
 export function secretValues(): string[] {
-  const inputs = [...document.querySelectorAll(SECRET), focused()].filter((input) => input?.matches(SECRET));
+  const inputs = [...secretFieldsIn(document), focused()].filter((input) => input?.matches(SECRET));
   return inputs.map((input) => (input as HTMLInputElement).value);
 }
 
@@ -145,4 +145,9 @@ export function concealFocused(_element: Element): boolean {
   // Else the browser would remember it, and fill it in again on the way back.
   if (input.type !== 'password') input.autocomplete = 'off';
   return true;
+}
+
+function secretFieldsIn(root: ParentNode): Element[] {
+  const shadows = [...root.querySelectorAll('*')].flatMap(({ shadowRoot }) => shadowRoot ?? []);
+  return [...root.querySelectorAll(SECRET), ...shadows.flatMap(secretFieldsIn)];
 }
