@@ -104,9 +104,7 @@ test('a tab that changes hands after the last step is not said to have closed', 
   const slow = rig.pages.serve(() => {
     handOver = tabs('release', { to: ada() });
   });
-  const { tabId } = await open(
-    `<button onclick="setTimeout(() => fetch('${slow}'), 50); fetch('${rig.pages.serve(() => {})}')">Pay</button>`,
-  );
+  const { tabId } = await open(`<form action="${slow}"><button>Pay</button></form>`);
   const reply = failed(await tryAct(click('button "Pay"')), 'OWNERSHIP', refusal(tabId, ada()));
   assert.match(reply, /All 1 steps ran|may have had its effect/);
   succeeded(await handOver);
