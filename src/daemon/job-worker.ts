@@ -66,7 +66,10 @@ export class JobWorker implements Worker {
 
   /** As the delegator, since the tab may have closed or changed hands while the job was queued. */
   #lend(tabId: string, { owner, delegatedBy = owner }: Run, { tabs, files }: Workplace): Promise<void> {
-    return new OwnedTabs(this.registry, delegatedBy, { policy: tabs.policy, files }).release(tabId, owner);
+    return new OwnedTabs(this.registry, delegatedBy, { policy: tabs.policy, files, vault: tabs.vault }).release(
+      tabId,
+      owner,
+    );
   }
 
   async #dismiss(run: Run): Promise<void> {
