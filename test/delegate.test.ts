@@ -159,6 +159,10 @@ test(
     assert.equal((await delegate({ steps: [click('button')], target_tab: tabId })).status, 'success');
     assert.match(succeeded(await call('comet_read_page')), /button "1"/);
 
+    const errand = world.site.script('Check the count');
+    assert.equal((await delegate({ description: 'Check the count', target_tab: tabId })).status, 'success');
+    assert.equal((await errand.asked).query_str, `Check the count\n\nWork in the tab that is open at ${url}`);
+
     const cut = await delegate({ steps: [click('button'), FOREVER], target_tab: url, async: true });
     const queued = await delegate({ steps: [click('button')], target_tab: tabId, async: true });
     await untilWaiting(cut.runId);

@@ -119,3 +119,13 @@ test('a lost browser fails the runs that were in it, and no others', async (t) =
     { browsing: true, elsewhere: 'running', loose: true, lead: true, asking: true },
   );
 });
+
+test('a browser that is quit on request completes the loose actions in it', async (t) => {
+  const bridge = bridgeFor(t, { env: { COMET_CDP_URL: '', COMET_HEADLESS: '1' } });
+  assert.equal((await bridge.cli(['browse', `${world.site.url}/errand/shop`])).code, 0);
+  assert.equal((await bridge.cli(['session', 'stop', '--force'])).code, 0);
+  assert.deepEqual(
+    (await allRuns(bridge)).map(({ status }) => status),
+    ['completed'],
+  );
+});
