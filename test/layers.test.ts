@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../scripts/command.ts';
 
-const CORE = ['guards', 'cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps', 'runs'];
+const CORE = ['logins', 'guards', 'cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps', 'runs'];
 
 /** What each folder of src/ may import, besides itself and base/. A file's own row replaces its folder's. */
 const MAY_IMPORT = {
@@ -17,6 +17,7 @@ const MAY_IMPORT = {
   ownership: ['browser', 'page', 'guards', 'type cdp'],
   perplexity: ['page'],
   steps: ['page', 'ownership', 'guards'],
+  logins: ['browser', 'page', 'ownership'],
   runs: [],
   http: ['runs'],
   tools: [...CORE, 'link'],

@@ -87,6 +87,7 @@ const WALKED: Record<string, (victim: Victim) => Record<string, unknown>[]> = {
 
 /** These are given no tab: they work in none, or in one that they open for the caller. */
 const TAKE_NO_TAB = [
+  'login',
   'secret_set',
   'secret_list',
   'secret_remove',

@@ -41,7 +41,7 @@ test("a browser that the bridge started is quit, but with the user's tabs only b
   assert.equal((await statusOf(bridge)).agents.length, 1);
   assert.equal((await bridge.cli(['session', 'stop', '--force'])).stdout, 'Browser stopped\n');
   assert.equal(isRunning(browser.pid), false);
-  assert.deepEqual(await statusOf(bridge), { running: false });
+  assert.deepEqual(await statusOf(bridge), { running: false, logins: [] });
 });
 
 test('a browser that the bridge did not start is never quit', async (t) => {

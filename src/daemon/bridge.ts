@@ -6,6 +6,7 @@ import { SecretStore } from '../guards/secret-store.ts';
 import { takeSecretVariables } from '../guards/secret-variables.ts';
 import { Secrets } from '../guards/secrets.ts';
 import { isNewer, type Progress, type Reply, VERSION } from '../link/protocol.ts';
+import { Keepalive } from '../logins/keepalive.ts';
 import { BrowserSession } from '../ownership/browser-session.ts';
 import { type Claim, identify, requireFullIdentity } from '../ownership/identity.ts';
 import { Names } from '../ownership/names.ts';
@@ -33,6 +34,7 @@ const OLDER_DAEMON = `The daemon is still version ${VERSION}. Yours takes over o
 export class Bridge {
   readonly names: Names;
   readonly http: HttpFront;
+  readonly keepalive: Keepalive;
   readonly #tasks = new Tasks(() => this.#keeper.records);
   readonly #secrets = new Secrets();
   readonly #keeper: Keeper;
@@ -56,6 +58,7 @@ export class Bridge {
     this.#passphrase = new Passphrase(home);
     this.#registry = new Registry(home, browsers, this.#secrets, () => settings.current.tabGroups);
     this.#presence = new Presence(this.#registry, (owner) => this.#tasks.of(owner).some((task) => task.isWorking));
+    this.keepalive = new Keepalive(home, this.#registry, this.#presence, () => settings.refresh());
     this.#keeper = new Keeper(
       home,
       () => settings.runs,
@@ -150,6 +153,7 @@ export class Bridge {
       tasks: this.#tasks,
       session: new BrowserSession(this.#registry),
       person: new Person(delivery.answerer, this.#passphrase, this.#secrets),
+      keepalive: this.keepalive,
       daemon: this.daemon,
       serve: (address) => this.http.serve(address, env, delivery.signal),
       warn: (message) => void warnings.push(message),

@@ -106,7 +106,8 @@ export class Daemon {
   #check(): void {
     const { hasWork } = this.#bridge;
     const idleMs = this.settings.current.idleMinutes * 60_000 + CHECK_EVERY_MS;
-    if (hasWork || this.#bridge.isSyncing || this.#clients.size > 0) this.#lastActiveAt = Date.now();
+    const keepsLogins = !this.#isLeaving && this.#bridge.keepalive.tick();
+    if (hasWork || keepsLogins || this.#bridge.isSyncing || this.#clients.size > 0) this.#lastActiveAt = Date.now();
     this.#bridge.tidy().catch((error) => log('Tabs could not be tidied', error));
     if (!this.listening.isReachable()) this.leave('its socket or secret is gone');
     else if (this.#isReplaced && !hasWork) this.leave('a newer version takes over');

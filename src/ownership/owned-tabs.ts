@@ -99,6 +99,18 @@ export class OwnedTabs {
     return (await browser.titledTabs()).map((target) => this.#summaryOf(target));
   }
 
+  /** Puts the tab in front of the user, for what only they can do in it. It stays the owner's. */
+  async show(tab: Tab): Promise<void> {
+    const holdings = await this.#registry.holdings();
+    const { id } = this.#check(holdings, tab.id);
+    if (holdings.browser.info.headless) {
+      const advice =
+        'Run `comet session stop` and `comet daemon stop`, then try again on a desktop, with COMET_HEADLESS=0.';
+      throw new CometError('NO_WINDOW', `The browser runs without a window, so nobody can sign in by hand. ${advice}`);
+    }
+    await holdings.browser.showTab(id);
+  }
+
   /** A lent tab is given back instead. */
   async close(tabId: string): Promise<'closed' | 'released'> {
     const { id, isLent } = this.#check(await this.#registry.holdings(), tabId);

@@ -109,7 +109,8 @@ export class Registry {
   async handOver(id: string, owner: string | undefined): Promise<void> {
     const before = this.ledger.get(id);
     const holdings = this.current;
-    if (!holdings || before?.owner === owner) return;
+    // The news that a tab has joined a group can come after it has closed.
+    if (!holdings || before?.owner === owner || (!before && !holdings.browser.isOpen(id))) return;
     if (before) holdings.attached.detach(id, notYours(`tab ${id}`, owner ?? THE_USER, before.owner));
     if (owner === undefined) {
       this.ledger.remove(id);

@@ -5,6 +5,7 @@ import { daemonStatus, daemonStop } from './daemon.ts';
 import { delegate } from './delegate.ts';
 import { inspect } from './inspect.ts';
 import { lifecycleTools } from './lifecycle.ts';
+import { login } from './login.ts';
 import { mode } from './mode.ts';
 import { browse, navigate } from './navigate.ts';
 import { passphraseRemove, passphraseSet } from './passphrase.ts';
@@ -57,6 +58,7 @@ export const TOOLS: Tool[] = [
   runsPrune,
   runsImport,
   serve,
+  login,
   secretSet,
   secretList,
   secretRemove,

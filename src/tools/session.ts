@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { describeBrowser, describeStart } from '../ownership/browser-session.ts';
+import { describeLogin } from './login.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 export const sessionStart: Tool = defineTool({
@@ -17,24 +18,28 @@ export const sessionStart: Tool = defineTool({
 
 export const sessionStatus: Tool = defineTool({
   name: 'session_status',
-  description: 'Show the browser, and who has tabs in it.',
+  description: 'Show the browser, who has tabs in it, and the logins that are kept alive.',
   input: {},
   needs: 'settings',
   cliOnly: true,
   commands: [{ name: 'session status' }],
 
-  async run(_input, { session }) {
+  async run(_input, { session, keepalive }) {
     const status = await session.status();
-    return status ? { running: true as const, ...status } : { running: false as const };
+    const { logins } = keepalive;
+    return status ? { running: true as const, ...status, logins } : { running: false as const, logins };
   },
 
   word(status) {
-    if (!status.running) return { text: 'No browser is running. Start one with `comet session start`.' };
+    const logins = status.logins.map(describeLogin);
+    if (!status.running)
+      return { text: ['No browser is running. Start one with `comet session start`.', ...logins].join('\n') };
     const lines = [
       `Browser running: ${describeBrowser(status.browser)}`,
       `Started by: ${status.browser.startedByBridge ? 'the bridge' : 'someone else'}`,
       `Tabs of the user: ${status.userTabs}`,
       ...status.agents.map(({ owner, tabs }) => `Tabs of ${owner}: ${tabs}`),
+      ...logins,
     ];
     return { text: lines.join('\n') };
   },

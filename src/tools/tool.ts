@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { FileRoot } from '../guards/file-root.ts';
 import type { Afterword, Progress, Question, Reply } from '../link/protocol.ts';
+import type { Keepalive } from '../logins/keepalive.ts';
 import type { BrowserSession } from '../ownership/browser-session.ts';
 import type { Identity } from '../ownership/identity.ts';
 import type { OwnedTabs } from '../ownership/owned-tabs.ts';
@@ -74,6 +75,7 @@ export interface Context extends Delivery, Workplace {
   serve(address: { host?: string; port?: number }): Promise<Serving>;
   session: BrowserSession;
   person: Person;
+  keepalive: Keepalive;
   /** Adds a note to the reply. */
   warn(message: string): void;
   daemon: { status(): DaemonStatus; stop(): void };

@@ -1,0 +1,49 @@
+import { execFile } from 'node:child_process';
+import { release } from 'node:os';
+import { log } from '../base/log.ts';
+import { type Platform, platformOf } from '../browser/host.ts';
+
+const LONGEST_TEXT = 250;
+const PATIENCE_MS = 15_000;
+/** Windows shows a toast only in the name of an app that it knows. */
+const POWERSHELL_APP = String.raw`{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe`;
+
+/** Shows a desktop notification, where there is a desktop. It never fails, and masks nothing. */
+export function notifyUser(title: string, text: string): void {
+  const [program, ...args] = notifyCommand(platformOf(process.platform, release(), process.env), title, text);
+  execFile(program, args, { timeout: PATIENCE_MS, windowsHide: true }, (error) => {
+    // The error's message would quote the text.
+    if (error) log(`No notification was shown: ${program} failed (${error.code ?? error.signal})`);
+  });
+}
+
+/** The texts are never part of a script, nor taken for options or markup. */
+export function notifyCommand(platform: Platform, rawTitle: string, rawText: string): [string, ...string[]] {
+  const [title, text] = [shortLine(rawTitle), shortLine(rawText)];
+  if (platform === 'macos') {
+    const script = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run'];
+    return ['osascript', ...script.flatMap((line) => ['-e', line]), '--', title, text];
+  }
+  if (platform === 'linux') {
+    const body = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('\\', '\\\\');
+    return ['notify-send', '--app-name=Comet Bridge', '--', title, body];
+  }
+  const encoded = Buffer.from(toastScript([title, text]), 'utf16le').toString('base64');
+  return ['powershell.exe', '-NoProfile', '-NonInteractive', '-EncodedCommand', encoded];
+}
+
+function toastScript(lines: string[]): string {
+  const decoding = (line: string): string =>
+    `[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('${Buffer.from(line).toString('base64')}'))`;
+  return [
+    '$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType = WindowsRuntime]',
+    '$xml = $manager::GetTemplateContent([Windows.UI.Notifications.ToastTemplateType]::ToastText02)',
+    ...lines.map((line, index) => `$xml.GetElementsByTagName('text').Item(${index}).InnerText = ${decoding(line)}`),
+    `$manager::CreateToastNotifier('${POWERSHELL_APP}').Show([Windows.UI.Notifications.ToastNotification]::new($xml))`,
+  ].join('\n');
+}
+
+function shortLine(text: string): string {
+  const characters = [...text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim()];
+  return characters.slice(0, LONGEST_TEXT).join('') + (characters.length > LONGEST_TEXT ? '…' : '');
+}
