@@ -242,3 +242,12 @@ test('a download that breaks off is a failure, and leaves no file', async () => 
   failed(await tryAct({ action: 'download', target: 'link', path: 'cut.csv' }), 'DOWNLOAD_FAILED');
   assert.deepEqual(readdirSync(rig.bridge.cwd), []);
 });
+
+test('a tab outlives many pages whose listeners were looked up', async () => {
+  for (let page = 0; page < 12; page++) {
+    await open(`<ul id=list><li>${page}</ul><a id=next href="#">Next</a>
+      <script>next.onclick = () => { list.innerHTML += '<li>More'; return false }</script>`);
+    const turn = [click('link "Next"'), { action: 'extract', target: 'li' }];
+    assert.match(await act(...turn, ...turn), /extract 3 rows/);
+  }
+});

@@ -134,7 +134,7 @@ test('what cannot work is refused before it is queued, and a sub-agent has its d
   const barred = pages.otherSite(pages.serve('Barred'), 'barred.localhost');
   for (const [args, message] of [
     [{ description: ' ' }, /description cannot be empty/],
-    [{ template: 'monthly' }, /no playbook named "monthly"/],
+    [{ template: 'monthly' }, /no playbook "monthly"/],
     [{ steps: [{ action: 'jump' }] }, /Step 1: action/],
     [{ steps: [{ action: 'navigate', url: barred }] }, /barred\.localhost.* is not allowed/],
     [{}, /Perplexity is closed to you/],

@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../scripts/command.ts';
 
-const CORE = ['logins', 'guards', 'cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps', 'runs'];
+const CORE = ['guards', 'cdp', 'browser', 'page', 'ownership', 'perplexity', 'steps', 'logins', 'playbooks', 'runs'];
 
 /** What each folder of src/ may import, besides itself and base/. A file's own row replaces its folder's. */
 const MAY_IMPORT = {
@@ -18,6 +18,7 @@ const MAY_IMPORT = {
   perplexity: ['page'],
   steps: ['page', 'ownership', 'guards'],
   logins: ['browser', 'page', 'ownership'],
+  playbooks: ['steps', 'page', 'guards', 'perplexity'],
   runs: [],
   http: ['runs'],
   tools: [...CORE, 'link'],

@@ -81,6 +81,7 @@ const WALKED: Record<string, (victim: Victim) => Record<string, unknown>[]> = {
     { description: 'Look', target_tab: tabId },
     { description: 'Look', target_tab: tabId, steps: [{ action: 'click', target }] },
   ],
+  comet_playbook: ({ tabId }) => ['run', 'resume'].map((action) => ({ action, name: 'any', tabId })),
   // It speaks for the user, so their own tabs are its to give.
   tabs_give: ({ tabId, owner }) => (owner === 'the user' ? [] : [{ tabId }]),
 };
@@ -100,6 +101,8 @@ const TAKE_NO_TAB = [
   'comet_shortcut',
   'comet_connect',
   'scrape',
+  'playbook_schema',
+  'approve',
   ...['start', 'update', 'complete', 'abort', 'fail'].map((action) => `comet_lifecycle_${action}`),
   'comet_task_status',
   ...['list', 'search', 'show', 'follow', 'export', 'prune', 'import'].map((action) => `runs_${action}`),
@@ -110,7 +113,7 @@ const TAKE_NO_TAB = [
   'daemon_status',
   'daemon_stop',
 ];
-const ACTIONS_THAT_TAKE_NO_TAB = ['list', 'list_tabs', 'open'];
+const ACTIONS_THAT_TAKE_NO_TAB = ['list', 'list_tabs', 'open', 'show', 'check', 'save'];
 const NAMES_A_TAB = /tab(?!Group)|^domain$|^groupId$/i;
 
 test('every tool, argument and action that can name a tab is walked', () => {

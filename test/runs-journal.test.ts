@@ -89,7 +89,7 @@ test('actions join the run that their caller holds, on either front, and reach i
   );
 });
 
-test('nothing that was typed, and no token in a URL, is on record', async () => {
+test('no password or token is on record, and other typed text is in the store alone', async () => {
   const page = rig.pages.serve(`<form><input type=password name=word aria-label=Password>
     <input aria-label=Shown oninput="this.value = this.value.toLowerCase()">
     <input aria-label=Short oninput="this.value = this.value.slice(0, 11)"></form>`);
@@ -118,8 +118,13 @@ test('nothing that was typed, and no token in a URL, is on record', async () => 
   assert.equal(jsonOf(delegated).status, 'success');
 
   assert.notDeepEqual(filesWith('access_token=[masked]', rig.bridge.home), []);
-  for (const secret of ['hunter2-in-hiding', 'lain-to-see', 'cut-in-half', 'token-in-the-url', 'queued-password'])
+  for (const secret of ['hunter2-in-hiding', 'cut-in-half', 'token-in-the-url', 'queued-password'])
     assert.deepEqual(filesWith(secret, rig.bridge.home), [], secret);
+  assert.deepEqual(
+    filesWith('lain-to-see', rig.bridge.home).filter((name) => !name.startsWith('runs.db')),
+    [],
+  );
+  assert.doesNotMatch((await rig.bridge.cli(['runs', 'export'])).stdout, /lain-to-see/);
 });
 
 test('a file that a click downloads is in the journal', async () => {

@@ -12,6 +12,7 @@ const GROUPS: Record<string, string> = {
   runs: 'List, search, show, follow, export, prune and import runs',
   secret: 'Store, list or remove passwords and keys for one-time codes',
   passphrase: 'Set or remove the passphrase that proves it is you who confirms',
+  playbook: 'List, check, run, save and resume playbooks',
   session: 'Start, show or quit the browser',
   daemon: 'Show or end the daemon',
 };

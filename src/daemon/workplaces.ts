@@ -7,6 +7,7 @@ import { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Registry } from '../ownership/registry.ts';
 import { Desk } from '../perplexity/desk.ts';
 import { Perplexity } from '../perplexity/perplexity.ts';
+import { Approvals } from '../playbooks/approvals.ts';
 import type { Keeper } from '../runs/keeper.ts';
 import type { Actor, Run } from '../runs/run.ts';
 import type { Locate } from '../tools/call-entry.ts';
@@ -20,6 +21,7 @@ import type { Settings } from './settings.ts';
 export class Workplaces {
   /** The ports on which the daemon itself listens. No agent's tab may reach them. */
   readonly ownPorts = new Set<string>();
+  readonly #approvals = new Approvals();
   readonly #perplexity: Perplexity;
 
   constructor(
@@ -67,6 +69,7 @@ export class Workplaces {
       tabs,
       files,
       terms,
+      approvals: this.#approvals,
       recorder: new Recorder(this.keeper, this.secretStore.masks, actor, ownRunId),
       desk: () => {
         policy.checkUrl(settings.current.site.url);

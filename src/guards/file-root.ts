@@ -21,8 +21,14 @@ export class FileRoot {
   constructor(
     readonly cwd: string,
     readonly chosenRoot: string | undefined,
-    private readonly home: string,
+    readonly home: string,
   ) {}
+
+  /** The folder from which a relative path begins. */
+  get base(): string {
+    const root = this.#root();
+    return isInside(root, real(this.cwd)) ? this.cwd : root;
+  }
 
   /** The real path of a file inside the root. */
   readable(path: string): string {
@@ -72,9 +78,9 @@ export class FileRoot {
 
   /** Links are followed first, so that none leads out. */
   #checked(path: string, check: (file: string) => void): string {
-    const root = this.#root();
+    const [root, base] = [this.#root(), this.base];
     try {
-      const file = followLinks(resolvePath(path, isInside(root, real(this.cwd)) ? this.cwd : root));
+      const file = followLinks(resolvePath(path, base));
       if (!isInside(root, file))
         throw new Error(`it is outside ${root}. Use a path in there, or set COMET_UPLOAD_ROOT`);
       if (partsOf(root, file).some((part) => part.startsWith('.'))) {

@@ -70,6 +70,10 @@ export class Secrets {
   }
 }
 
+export function isSensitiveName(name: string): boolean {
+  return SENSITIVE_NAME.test(name);
+}
+
 /** Masks by name what nobody typed through us: in a query, a form, JSON (also inside JSON), XML or a multipart body. */
 export function maskByName(text: string): string {
   const ifSensitive = (whole: string, lead: string, name: string, tail = ''): string =>

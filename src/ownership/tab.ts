@@ -48,6 +48,8 @@ export class Tab {
   actedAt = 0;
   /** The tree that the owner saw last. */
   lastSeen: { documentId: string; tree: string } | undefined;
+  /** The run of the playbook that works in it. No other steps run in it meanwhile. */
+  reservedBy: string | undefined;
   readonly #page: Page;
   readonly #batches = new Queue();
   readonly #guard: SiteGuard;
@@ -104,6 +106,12 @@ export class Tab {
   admit(grant: Grant): void {
     this.grant = grant;
     this.#guard.enforce(grant.policy);
+  }
+
+  checkFreeFor(runId: string | undefined): void {
+    if (this.reservedBy === undefined || this.reservedBy === runId) return;
+    const advice = 'Wait for it with comet_poll, stop it, or open another tab with comet_tabs.';
+    throw new CometError('TAB_BUSY', `The playbook ${this.reservedBy} is working in tab ${this.id}. ${advice}`);
   }
 
   /** For input: one job at a time in a tab. One that is stopped while it waits its turn never starts. */

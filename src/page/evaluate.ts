@@ -1,6 +1,6 @@
 import { ignore } from '../base/errors.ts';
 import type { Frame } from './frames.ts';
-import { type Handle, unwrap } from './world.ts';
+import { type Handle, inMainWorld, unwrap } from './world.ts';
 
 const GROUP = 'comet-evaluate';
 /** Calls the value if it is a function, and turns what comes out into JSON as a page would. */
@@ -20,7 +20,7 @@ export async function evaluate(
 ): Promise<unknown> {
   const { session } = frame;
   try {
-    const objectId = element && (await inMainWorld(element));
+    const objectId = element && (await inMainWorld(element, GROUP));
     const run = (expression: string): ReturnType<typeof session.send<'Runtime.evaluate'>> =>
       objectId
         ? session.send('Runtime.callFunctionOn', {
@@ -55,10 +55,4 @@ export async function evaluate(
   } finally {
     session.send('Runtime.releaseObjectGroup', { objectGroup: GROUP }).catch(ignore);
   }
-}
-
-async function inMainWorld({ session, objectId }: Handle): Promise<string | undefined> {
-  const { node } = await session.send('DOM.describeNode', { objectId });
-  return (await session.send('DOM.resolveNode', { backendNodeId: node.backendNodeId, objectGroup: GROUP })).object
-    .objectId;
 }

@@ -120,6 +120,12 @@ export class World {
   }
 }
 
+/** The id of the same node among the page's own scripts. */
+export async function inMainWorld({ session, objectId }: Handle, objectGroup?: string): Promise<string | undefined> {
+  const { node } = await session.send('DOM.describeNode', { objectId });
+  return (await session.send('DOM.resolveNode', { backendNodeId: node.backendNodeId, objectGroup })).object.objectId;
+}
+
 /** Whether a call failed only because its document, or its frame, went away. */
 export function lostItsDocument(error: unknown): boolean {
   if (hasCode(error, 'FRAME_GONE')) return true;

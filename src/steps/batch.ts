@@ -7,6 +7,7 @@ import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Tab } from '../ownership/tab.ts';
 import { Aftermath, type Effects } from './aftermath.ts';
 import type { Done } from './context.ts';
+import type { Recorded } from './recorded.ts';
 import { RunningStep } from './run-step.ts';
 import type { ActionName, Step } from './step.ts';
 
@@ -29,6 +30,8 @@ export interface BatchReport extends Partial<Effects> {
   error?: { code: ErrorCode; message: string };
 }
 
+export type OnResult = (result: StepResult, recorded: Recorded | undefined) => void;
+
 export interface BatchRequest {
   steps: Step[];
   tabId?: string;
@@ -36,8 +39,10 @@ export interface BatchRequest {
   files: FileRoot;
   /** How many characters the account of the page's changes may take. */
   changesBudget: number;
+  /** The run of the playbook that these steps are a part of. More of its steps follow. */
+  partOf?: string;
   /** Called before each step, which is not taken if this throws. Gives the function that gets the step's result. */
-  onStep?(step: Step, tab: Tab): (result: StepResult) => void;
+  onStep?(step: Step, tab: Tab): OnResult;
 }
 
 /** How long what an input sets off is waited for. The next step must find it done; a reply only reports it. */
@@ -51,7 +56,7 @@ export class Batch {
   readonly changes = new Changes();
   readonly #stopping = new AbortController();
   readonly #results: StepResult[] = [];
-  readonly #onResult: (((result: StepResult) => void) | undefined)[] = [];
+  readonly #started: { running: RunningStep; onResult?: OnResult }[] = [];
   #running: RunningStep | undefined;
   #ended: Pick<BatchReport, 'status' | 'error' | keyof Effects> | undefined;
 
@@ -96,6 +101,7 @@ export class Batch {
     const { signal } = this.#stopping;
     try {
       const first = await unlessAborted(tabs.forActing(tabId, steps[0]?.action === 'navigate'), signal);
+      first.checkFreeFor(this.request.partOf);
       await first.exclusively(signal, async () => {
         const aftermath = new Aftermath(first, tabs);
         const error = await this.#runSteps(aftermath).then(ignore, (cause) => this.#explain(cause));
@@ -139,7 +145,12 @@ export class Batch {
       if (done.tab) aftermath.moveTo(done.tab);
 
       const next = steps[this.#results.length];
-      const patience = !next ? SETTLE_MS.beforeReply : WAITS_BY_ITSELF.includes(next.action) ? 0 : SETTLE_MS.beforeStep;
+      const isLast = !next && !this.request.partOf;
+      const patience = isLast
+        ? SETTLE_MS.beforeReply
+        : next && WAITS_BY_ITSELF.includes(next.action)
+          ? 0
+          : SETTLE_MS.beforeStep;
       if (running.hasActed || done.tab)
         await unlessAborted(aftermath.settle(startedAt, patience), signal).catch(
           (error) => next && Promise.reject(error),
@@ -151,14 +162,18 @@ export class Batch {
 
   #start(index: number, tab: Tab): RunningStep {
     const step = this.request.steps[index] as Step;
-    this.#onResult[index] = this.request.onStep?.(step, tab);
-    return new RunningStep(step, tab, this.request, this.#stopping.signal);
+    tab.checkFreeFor(this.request.partOf);
+    const onResult = this.request.onStep?.(step, tab);
+    const running = new RunningStep(step, tab, this.request, this.#stopping.signal);
+    this.#started[index] = { running, onResult };
+    return running;
   }
 
   #record({ tab: _tab, ...done }: Done): void {
     const { action, as } = this.request.steps[this.#results.length] as Step;
     const result = { action, as, ...done };
-    this.#onResult[this.#results.push(result) - 1]?.(result);
+    const started = this.#started[this.#results.push(result) - 1];
+    started?.onResult?.(result, started.running.recorded);
     this.changes.notify();
   }
 

@@ -6,6 +6,8 @@ import type { Tab } from '../ownership/tab.ts';
 import type { Input } from '../page/input.ts';
 import type { Page } from '../page/page.ts';
 import type { PageElement } from '../page/reading/reader.ts';
+import { lastingTarget } from './lasting.ts';
+import type { Learned } from './recorded.ts';
 import type { Step } from './step.ts';
 
 /** What a step gives back, beside its line in the reply. */
@@ -18,9 +20,14 @@ export interface Done {
   /** Of the page that a navigation arrived at. */
   httpStatus?: number;
   images?: string[];
+  /** The fallback that stood in for the step's target. */
+  fallback?: string;
   /** The tab in which the batch goes on. */
   tab?: Tab;
 }
+
+/** How long most steps wait for their target. */
+export const FIND_MS = 5000;
 
 export interface Action {
   /** How long the step may take unless it says otherwise. */
@@ -34,6 +41,8 @@ export interface Action {
 export class StepContext {
   /** Input has been sent, so the step may have had its effect whatever happens next. */
   hasActed = false;
+  /** Set where the step is to be fit for a playbook. */
+  learned: Learned | undefined;
   readonly #found: PageElement[] = [];
   #end: number;
 
@@ -56,6 +65,11 @@ export class StepContext {
 
   get timeLeft(): number {
     return Math.max(0, this.#end - performance.now());
+  }
+
+  /** Gives the step all its time again. */
+  startOver(): void {
+    this.#end = performance.now() + this.timeoutMs;
   }
 
   /** Runs a part of a long step, such as finding its link, in a shorter time. */
@@ -86,7 +100,10 @@ export class StepContext {
 
   /** One look, without waiting. */
   async look(target: string): Promise<PageElement | undefined> {
-    return this.keep(await this.tab.reader.find(target));
+    const element = this.keep(await this.tab.reader.find(target));
+    if (element && this.learned && !this.learned.targets.has(target))
+      this.learned.targets.set(target, await lastingTarget(this.tab, target, element));
+    return element;
   }
 
   /** Waits until the target exists, visible or not. */

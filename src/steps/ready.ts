@@ -96,3 +96,9 @@ async function hindered(
   const trouble = obstacle === 'covered' ? `${TROUBLES.covered} ${name ?? 'another element'}` : TROUBLES[obstacle];
   return new CometError('NOT_ACTIONABLE', `${element.description} ${trouble}, so nothing was done to it.`);
 }
+
+/** Notes which field gets the step's value, since that tells whether a playbook may hold it. */
+export function learnField({ learned }: StepContext, { description, frame, field }: Control): void {
+  const origin = URL.canParse(frame.url) ? new URL(frame.url).origin : '';
+  if (learned) learned.field = { description, origin, isSecret: field.isSecret, autocomplete: field.autocomplete };
+}

@@ -5,12 +5,16 @@ import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import { dialogIsOpen, type Tab } from '../ownership/tab.ts';
 import { ACTIONS } from './actions/index.ts';
 import { type Done, StepContext } from './context.ts';
+import { chooseTarget } from './fallbacks.ts';
+import { isFleeting } from './lasting.ts';
+import { nothingLearned, type Recorded, record } from './recorded.ts';
 import { checkProbe } from './secret-guard.ts';
 import type { ActionName, Step } from './step.ts';
 
 /** After its own time is up, a step gets this long to say why. Only a page that does not answer needs it. */
 const GRACE_MS = 4000;
 const LEAVING: ActionName[] = ['navigate', 'back', 'forward', 'dialog', 'tab'];
+const SEEKS_MANY: ActionName[] = ['wait', 'expect', 'extract'];
 
 /** One step under way. A dialog can hold it up, and it goes on once that is answered. */
 export class RunningStep {
@@ -21,7 +25,7 @@ export class RunningStep {
   constructor(
     readonly step: Step,
     private readonly tab: Tab,
-    { tabs, files }: { tabs: OwnedTabs; files: FileRoot },
+    { tabs, files, partOf }: { tabs: OwnedTabs; files: FileRoot; partOf?: string },
     private readonly stopped: AbortSignal,
   ) {
     const action = ACTIONS[step.action];
@@ -33,12 +37,19 @@ export class RunningStep {
       this.#givingUp.signal,
       LEAVING.includes(step.action),
     );
+    if (!partOf) this.#context.learned = nothingLearned(tab);
     this.#work = this.#run().finally(() => this.#context.release());
     this.#work.catch(ignore);
   }
 
   get hasActed(): boolean {
     return this.#context.hasActed;
+  }
+
+  /** Undefined for a playbook's own step. */
+  get recorded(): Recorded | undefined {
+    const { learned } = this.#context;
+    return learned && record(this.step, learned, (text) => this.tab.secrets.mask(text));
   }
 
   /** A click can close its own tab, and a `tab` step leads on from there. */
@@ -98,13 +109,24 @@ export class RunningStep {
   }
 
   async #run(): Promise<Done> {
-    const { action } = this.step;
-    for (const target of [this.step.target, this.step.to]) checkProbe(this.#context.tabs, this.tab, target);
+    const { action, target, to, fallbacks = [] } = this.step;
+    for (const each of [target, to, ...fallbacks]) checkProbe(this.#context.tabs, this.tab, each);
     if (this.tab.dialog && action !== 'dialog' && action !== 'tab') throw dialogIsOpen();
     if (!LEAVING.includes(action)) this.tab.checkSite();
-    return ACTIONS[action].run(this.step, this.#context).finally(() => {
+    return this.#take().finally(() => {
       // The page may have gone to a barred site meanwhile, and a result or an error would quote it.
       if (!LEAVING.includes(action) && this.tab.isOpen) this.tab.checkSite();
     });
+  }
+
+  async #take(): Promise<Done> {
+    const [{ step }, context] = [this, this.#context];
+    const { action, target, fallbacks = [] } = step;
+    // These never look for one element, and what a ref means can be learned only now.
+    if (target && context.learned && SEEKS_MANY.includes(action) && isFleeting(target))
+      await context.look(target).catch(ignore);
+    const chosen = target && fallbacks.length > 0 ? await chooseTarget(context, target, fallbacks) : target;
+    const done = await ACTIONS[action].run({ ...step, target: chosen }, context);
+    return chosen === target ? done : { ...done, fallback: chosen };
   }
 }

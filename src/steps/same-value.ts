@@ -24,7 +24,7 @@ export function isSameValue(wanted: string, shown: string): boolean {
 }
 
 /** Its readings: first with a decimal point, then with a decimal comma. */
-function amountsIn(text: string): number[] {
+export function amountsIn(text: string): number[] {
   const [, sign, digits] = AMOUNT.exec(text.trim()) ?? [];
   if (!digits) return [];
   const tight = digits.trim().replace(/['’\s]/g, '');

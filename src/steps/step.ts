@@ -49,7 +49,7 @@ const WORDS: Partial<Record<ActionName, [RegExp, string]>> = {
 };
 
 /** What people and models also call a field. */
-const OTHER_NAMES = {
+export const OTHER_NAMES: Record<string, string> = {
   selector: 'target',
   ref: 'target',
   key: 'value',
@@ -83,6 +83,8 @@ export const STEP_FIELDS: string[] = Object.keys(writtenStep.shape).filter((name
 export interface Step {
   action: ActionName;
   target?: string;
+  /** Other ways to the target, for when it matches nothing. Only a playbook has them. */
+  fallbacks?: string[];
   value?: string;
   /** What `fill` or `type` types, where that has secrets in it. `value` then spells their references. */
   secret?: SecretText;
@@ -101,6 +103,11 @@ export interface Step {
 export interface ParseOptions {
   /** Text that spells `{{ secret.NAME }}` stays text. Only a `SecretText` as `value` names a secret. */
   isLiteral?: boolean;
+}
+
+/** With their marks. */
+export function fieldsOf(action: ActionName): string[] {
+  return `${FIELDS[action]} timeout`.trim().split(' ');
 }
 
 /** Checks every step, so that a mistake in the last one is found before the first has run. */
@@ -122,7 +129,7 @@ export function parseStep(written: unknown, { isLiteral = false }: ParseOptions 
   const fields = loosely(writtenStep, written) as Record<string, unknown>;
   const { data: named, error: unnamed } = writtenStep.pick({ action: true }).safeParse(fields);
   if (!named) throw new Error(describeIssues(unnamed));
-  const specs = `${FIELDS[named.action]} timeout`.trim().split(' ');
+  const specs = fieldsOf(named.action);
   const allowed = specs.map((spec) => spec.replace(/^[!|]/, ''));
   for (const [other, name] of Object.entries(OTHER_NAMES)) {
     if (!(other in fields) || allowed.includes(other) || name in fields) continue;

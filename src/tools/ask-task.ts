@@ -4,6 +4,7 @@ import type { Changes } from '../base/wait.ts';
 import type { Progress } from '../link/protocol.ts';
 import type { Ask, Prompt } from '../perplexity/ask.ts';
 import type { Where } from '../perplexity/desk.ts';
+import type { Report } from '../perplexity/report.ts';
 import type { Result } from '../runs/run.ts';
 import { ENTRY_OUTCOMES, outcomeOf } from './outcome.ts';
 import type { Recorder } from './recorder.ts';
@@ -54,7 +55,7 @@ export class AskTask implements Task {
   }
 
   /** As it is kept. */
-  result(): Result & TaskReport {
+  result(): Result & Report & { kind: 'ask' } {
     return { kind: 'ask', prompt: this.#asked, ...this.recorder.secrets.maskAll(this.ask.report()) };
   }
 

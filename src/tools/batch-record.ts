@@ -6,7 +6,7 @@ import type { Tab } from '../ownership/tab.ts';
 import { captureViewport } from '../page/screenshot.ts';
 import type { Ending } from '../runs/journal.ts';
 import type { KeptBatch } from '../runs/store/batch-table.ts';
-import type { BatchReport, StepResult } from '../steps/batch.ts';
+import type { BatchReport, OnResult } from '../steps/batch.ts';
 import { checkCapture } from '../steps/secret-guard.ts';
 import type { Step } from '../steps/step.ts';
 import { ENTRY_OUTCOMES } from './outcome.ts';
@@ -37,12 +37,14 @@ export class BatchRecord {
   }
 
   /** Throws if the step cannot be put on record. */
-  begin(step: Step, tab: Tab): (result: StepResult) => void {
+  begin(step: Step, tab: Tab): OnResult {
     const url = step.action === 'navigate' ? step.url : tab.url;
     const end = this.recorder.begin(this.runId, { action: step.action, detail: aimOf(step), url, tabId: tab.id });
     this.#tab = tab;
     this.#unended.add(end);
-    return ({ summary, path }) => {
+    return ({ summary, path }, recorded) => {
+      if (recorded)
+        this.#write(() => this.recorder.records.store.trails.add(this.runId, this.recorder.secrets.maskAll(recorded)));
       this.#unended.delete(end);
       const files = step.action === 'upload' ? step.paths : path ? [path] : [];
       end({ outcome: 'ok', detail: step.action === 'evaluate' ? undefined : summaryOf(step, summary), files });

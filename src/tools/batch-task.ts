@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Changes } from '../base/wait.ts';
 import type { Progress } from '../link/protocol.ts';
 import type { Result } from '../runs/run.ts';
-import { Batch, type BatchRequest } from '../steps/batch.ts';
+import { Batch, type BatchReport, type BatchRequest } from '../steps/batch.ts';
 import { parseSteps } from '../steps/step.ts';
 import { BatchRecord } from './batch-record.ts';
 import { describeCurrent, describeStep } from './batch-text.ts';
@@ -68,7 +68,7 @@ export class BatchTask implements Task {
     return { steps: report.steps.map(describeStep), current: describeCurrent(report) };
   }
 
-  async report(): Promise<TaskReport> {
+  async report(): Promise<BatchReport> {
     if (!this.#batch.isWorking) await this.#ended;
     return this.#batch.report();
   }

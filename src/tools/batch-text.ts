@@ -95,10 +95,13 @@ function working(report: BatchReport, { showsProgress: isAtShell }: Delivery): s
 }
 
 function dataOf({ rows, value }: StepResult): string | undefined {
-  if (!rows) return JSON.stringify(value);
-  const row = (cells: string[]): string =>
-    cells.map((cell) => cell.replaceAll('|', '\\|').replace(/\s+/g, ' ')).join('|');
-  return [rows.columns, ...rows.rows.map((cells) => rows.columns.map((column) => cells[column] ?? ''))]
-    .map(row)
+  return rows ? asTable(rows) : JSON.stringify(value);
+}
+
+export function asTable({ columns, rows }: { columns: string[]; rows: Record<string, unknown>[] }): string {
+  const cell = (value: unknown = ''): string =>
+    (typeof value === 'string' ? value : JSON.stringify(value)).replaceAll('|', '\\|').replace(/\s+/g, ' ');
+  return [columns, ...rows.map((row) => columns.map((column) => row[column]))]
+    .map((row) => row.map(cell).join('|'))
     .join('\n');
 }

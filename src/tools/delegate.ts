@@ -8,6 +8,8 @@ import { parseSteps, writtenStep } from '../steps/step.ts';
 import { stepsInTextOrFile } from '../steps/written.ts';
 import { promptText, WAITING_COMMAND } from './asking.ts';
 import { JOB_VERSION, type Job, needsOf, type Work } from './jobs.ts';
+import { INPUTS, inputsIn, planFor } from './playbook/plan.ts';
+import { describeWaiting } from './playbook/playbook-text.ts';
 import { describeNeed } from './report-text.ts';
 import { UNTRUSTED_FIELDS, viewOf } from './run-view.ts';
 import type { TaskReport } from './task.ts';
@@ -32,6 +34,7 @@ export const delegate: Tool = defineTool({
       .optional()
       .describe('As in comet_act'),
     template: z.string().optional().describe("A playbook's name"),
+    inputs: INPUTS,
     target_tab: z.string().optional().describe('Lend it this tab of yours'),
     async: z.boolean().optional().describe('Return at once'),
     timeout_ms: z.number().min(0).max(LONGEST_WAIT_MS).optional().describe('Abort it after running this long (60000)'),
@@ -65,16 +68,20 @@ export const delegate: Tool = defineTool({
 
 /** Whatever can be refused is refused now, and not when the task's turn comes. */
 function workOf(
-  { description, steps, template }: { description: string; steps?: unknown[]; template?: string },
-  { tabs, files, desk, showsProgress: isAtShell }: Context,
+  {
+    description,
+    steps,
+    template,
+    inputs,
+  }: { description: string; steps?: unknown[]; template?: string; inputs?: unknown },
+  context: Context,
 ): Work {
+  const { tabs, files, desk, showsProgress: isAtShell } = context;
   const prompt = promptText(description);
   if (!prompt) throw new CometError('INVALID_INPUT', 'description cannot be empty');
   if (template !== undefined) {
-    throw new CometError(
-      'INVALID_INPUT',
-      `There is no playbook named "${template}". Give steps, or a description alone.`,
-    );
+    if (steps) throw new CometError('INVALID_INPUT', 'Give steps or a template, not both.');
+    return { kind: 'playbook', plan: planFor(template, inputsIn(inputs), context) };
   }
   if (!steps) {
     tabs.policy.checkErrands();
@@ -127,13 +134,15 @@ function replyFor(report: TaskReport, run: Run | undefined, { pageSize, showsPro
   const { taskId } = report;
   const known = { task_id: taskId, runId: run?.runId, runStatus: run?.status, agentId: run?.agentId };
   const family = { taskThreadId: run?.taskThreadId, parentRunId: run?.parentRunId };
-  const need = report.kind === 'ask' && report.waitingFor;
+  const need =
+    (report.kind === 'ask' && report.waitingFor && describeNeed(report.waitingFor, showsProgress ? 'cli' : 'mcp')) ||
+    (report.kind === 'playbook' && report.waitingFor && describeWaiting(report.waitingFor, taskId));
   const rest =
     report.status === 'working'
       ? {
           message:
             'Status: WORKING. Wait for it with comet_poll or comet_task_status and a timeout; comet_stop cancels it.',
-          waitingFor: need ? describeNeed(need, showsProgress ? 'cli' : 'mcp') : undefined,
+          waitingFor: need || undefined,
         }
       : { reason: run?.reason ?? undefined, result: viewOf(report, taskId, pageSize), untrusted: UNTRUSTED_FIELDS };
   return { status: statusOf(report, run), ...known, ...family, ...rest };

@@ -10,6 +10,8 @@ import { mode } from './mode.ts';
 import { browse, navigate } from './navigate.ts';
 import { passphraseRemove, passphraseSet } from './passphrase.ts';
 import { pdf } from './pdf.ts';
+import { approve } from './playbook/approve.ts';
+import { playbook, playbookSchemaTool } from './playbook/tool.ts';
 import { poll } from './poll.ts';
 import { readPage } from './read-page.ts';
 import { runsFollow, runsList, runsSearch, runsShow } from './runs.ts';
@@ -47,6 +49,9 @@ export const TOOLS: Tool[] = [
   tabs,
   tabsGive,
   tabGroups,
+  playbook,
+  playbookSchemaTool,
+  approve,
   ...lifecycleTools,
   taskStatus,
   delegate,

@@ -6,6 +6,8 @@ import { parseSteps } from '../steps/step.ts';
 import { AskTask } from './ask-task.ts';
 import { BatchTask } from './batch-task.ts';
 import { outcomeOf } from './outcome.ts';
+import { type Plan, prepare } from './playbook/plan.ts';
+import { PlaybookTask } from './playbook/playbook-task.ts';
 import type { RunTask } from './stored-tasks.ts';
 import type { Task, TaskReport } from './task.ts';
 import type { Terms, Workplace } from './tool.ts';
@@ -16,7 +18,8 @@ const STOP_PATIENCE_MS = 10_000;
 const CHANGES_BUDGET = 600;
 
 /** What a job does. A new kind needs a case in `carryOut`, and no more. */
-export type Work = { kind: 'errand'; prompt: string } | { kind: 'steps'; steps: unknown[] };
+export type Work =
+  { kind: 'errand'; prompt: string } | { kind: 'steps'; steps: unknown[] } | { kind: 'playbook'; plan: Plan };
 
 /** A run that the daemon carries out from its queue. It is stored as JSON until it begins. */
 export interface Job {
@@ -54,6 +57,11 @@ export async function carryOut({ work, tabId }: Job, site: JobSite): Promise<Out
       const { tabs, files, recorder } = site;
       const request = { steps: parseSteps(work.steps), tabId, tabs, files, changesBudget: CHANGES_BUDGET };
       return outcomeOf(await runPart(site, () => new BatchTask(request, recorder)));
+    }
+    case 'playbook': {
+      const { playbook, inputs } = prepare(work.plan, site);
+      const plan = { ...work.plan, inputs, tabId };
+      return outcomeOf(await runPart(site, () => new PlaybookTask(site, { plan, playbook, marks: [] })));
     }
   }
 }

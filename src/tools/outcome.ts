@@ -15,6 +15,7 @@ export const ENTRY_OUTCOMES: Record<TaskReport['status'], Entry['outcome']> = {
 export function outcomeOf(result: Result & TaskReport): Outcome {
   const changes = { result, fallbackUsed: result.kind === 'ask' && result.fallbackUsed };
   if (result.status === 'completed') return { action: 'complete', ...changes };
-  if (result.status !== 'failed') return { action: 'abort', reason: STOPPED_BY_CALLER, ...changes };
+  const why = result.kind === 'playbook' ? result.error?.message : undefined;
+  if (result.status !== 'failed') return { action: 'abort', reason: why ?? STOPPED_BY_CALLER, ...changes };
   return { action: 'fail', reason: result.error?.message.split('\n')[0], ...changes };
 }

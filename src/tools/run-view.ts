@@ -23,6 +23,10 @@ function essenceOf(report: TaskReport): object {
     const links = sources.map(({ number, title, url }) => ({ number, title, url }));
     return { answer, partialAnswer, sources: ifAny(links), threadUrl, notes: ifAny(notes), error };
   }
+  if (report.kind === 'playbook') {
+    const { stepsDone, current, outputs, files, notes, error } = report;
+    return { stepsDone, unfinishedStep: current, outputs, files: ifAny(files), notes: ifAny(notes), error };
+  }
   const { steps, totalSteps, outputs, downloads = [], url, title, error } = report;
   const unnamed = steps.flatMap(({ as, rows, value }, index) => {
     const data = rows?.rows ?? value;

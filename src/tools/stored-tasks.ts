@@ -77,7 +77,7 @@ export class RunTask implements Task {
     const report = { ...(result.kind ? (result as unknown as TaskReport) : withoutResult(run)), taskId: this.id };
     if (report.status !== 'stopped' || !run.reason || run.reason === STOPPED_BY_CALLER) return report;
     if (report.kind === 'ask') return { ...report, notes: [...report.notes, run.reason] };
-    return { ...report, error: { code: 'STOPPED', message: run.reason } };
+    return { ...report, error: { code: report.error?.code ?? 'STOPPED', message: run.reason } };
   }
 }
 
@@ -125,6 +125,6 @@ function withoutResult(run: Run): TaskReport {
   if (run.status === 'aborted' || run.status === 'completed') return { ...BLANK, status: 'stopped' };
   const message = isOpen(run)
     ? `Task ${run.runId} has ended, but the run store could not take its result. Free some disk space, and poll again.`
-    : `Task ${run.runId} failed. ${run.reason ?? ''}`.trim();
+    : `Task ${run.runId} failed. ${run.reason ?? ''}${run.kind === 'playbook' ? ' comet_playbook can resume it.' : ''}`.trim();
   return { ...BLANK, status: 'failed', error: { code: isOpen(run) ? 'STORE_UNAVAILABLE' : 'RUN_FAILED', message } };
 }

@@ -2,9 +2,10 @@ import type { Changes } from '../base/wait.ts';
 import type { Progress } from '../link/protocol.ts';
 import type { Report } from '../perplexity/report.ts';
 import type { BatchReport } from '../steps/batch.ts';
+import type { PlaybookReport } from './playbook/playbook-task.ts';
 import type { Delivery } from './tool.ts';
 
-export type TaskReport = (Report & { kind: 'ask' }) | BatchReport;
+export type TaskReport = (Report & { kind: 'ask' }) | BatchReport | PlaybookReport;
 
 /** Work that goes on whether or not anyone waits for it. */
 export interface Task {

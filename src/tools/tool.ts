@@ -6,6 +6,7 @@ import type { BrowserSession } from '../ownership/browser-session.ts';
 import type { Identity } from '../ownership/identity.ts';
 import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Desk } from '../perplexity/desk.ts';
+import type { Approvals } from '../playbooks/approvals.ts';
 import type { Intent } from '../runs/journal.ts';
 import type { Person } from './person.ts';
 import type { Recorder } from './recorder.ts';
@@ -49,6 +50,7 @@ export interface Workplace {
   desk(): Desk;
   files: FileRoot;
   recorder: Recorder;
+  approvals: Approvals;
   terms: Terms;
 }
 

@@ -10,7 +10,7 @@ import { startPages } from './pages.ts';
 import { connectAsUser } from './user.ts';
 
 /** For a file of tests: the user's browser with their own page in front, and one daemon. Each test gets a new agent. */
-export function setUpBrowsing() {
+export function setUpBrowsing(env: Record<string, string> = {}) {
   const rig = {} as {
     browser: Awaited<ReturnType<typeof startChromium>>;
     user: Awaited<ReturnType<typeof connectAsUser>>;
@@ -32,7 +32,9 @@ export function setUpBrowsing() {
     rig.browser = await startChromium({ urls: [rig.usersUrl], args: ['--disable-backgrounding-occluded-windows'] });
     rig.user = await connectAsUser(rig.browser.wsUrl);
     rig.usersTab = await rig.user.findTab((url) => url === rig.usersUrl);
-    rig.bridge = newBridge({ env: { COMET_CDP_URL: rig.browser.httpUrl, COMET_PERPLEXITY_URL: 'http://127.0.0.1:9' } });
+    rig.bridge = newBridge({
+      env: { COMET_CDP_URL: rig.browser.httpUrl, COMET_PERPLEXITY_URL: 'http://127.0.0.1:9', ...env },
+    });
     rig.client = await rig.bridge.mcp();
   });
   beforeEach(() => {

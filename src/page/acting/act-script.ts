@@ -22,6 +22,7 @@ export interface Field {
   isDisabled: boolean;
   isSecret: boolean;
   isMultiple: boolean;
+  autocomplete: string;
   maxLength: number;
   checked: boolean | 'mixed' | null;
   expanded: boolean;
@@ -75,6 +76,9 @@ export interface ActApi<E> {
 
   isConnected(element: E): boolean;
   isVisible(element: E): boolean;
+  /** Whether it is visible, and neither is nor looks disabled. */
+  isOffered(element: E): boolean;
+  isSame(one: E, other: E): boolean;
   /** Downloads a URL as a link in the page would, with the page's cookies. */
   saveLink(url: string): void;
   /** The element that has the most to scroll through. */

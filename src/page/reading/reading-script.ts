@@ -37,6 +37,13 @@ export interface Extracted {
   total?: number;
 }
 
+/** Targets for one element. Each of `names` begins with what holds it, or is `own`. */
+export interface Designations {
+  names: string[];
+  fallbacks: string[];
+  own: string;
+}
+
 export interface ReadingApi {
   title(): string;
   document(): unknown;
@@ -55,6 +62,7 @@ export interface ReadingApi {
   element(id: Id): unknown;
   describe(element: unknown): string;
   describeId(id: Id): string;
+  designations(element: unknown): Designations;
   /** One line each, with a ref and what tells it from the others. */
   tellApart(ids: Id[]): string[];
 

@@ -2,7 +2,7 @@ import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../../base/errors.ts';
 import type { Session } from '../../cdp/session.ts';
 import type { Frame, Frames } from '../frames.ts';
-import { type Handle, lostItsDocument } from '../world.ts';
+import { Handle, inMainWorld, lostItsDocument } from '../world.ts';
 import type { PageDocument } from './document.ts';
 import { READING } from './reading-script.ts';
 
@@ -10,6 +10,7 @@ import { READING } from './reading-script.ts';
 
 interface Revealed {
   document?: Handle;
+  pagesOwnObjectId?: string;
   roots: Set<number>;
   listeners: Set<number>;
   frames: WeakSet<Frame>;
@@ -86,7 +87,7 @@ async function revealRootsIn(document: PageDocument): Promise<void> {
 export async function revealListeners(document: PageDocument): Promise<void> {
   try {
     const { listeners } = await document.world.session.send('DOMDebugger.getEventListeners', {
-      objectId: await objectIdOf(document),
+      objectId: await pagesOwnObjectIdOf(document),
       depth: -1,
       pierce: true,
     });
@@ -127,6 +128,13 @@ async function objectIdOf(document: PageDocument): Promise<string> {
   const state = revealedTo(document);
   state.document ??= await document.world.handle(READING, 'document');
   return state.document?.objectId ?? '';
+}
+
+/** Asking for the listeners from an isolated world makes Chromium 156 crash the tab a few pages later. */
+async function pagesOwnObjectIdOf(document: PageDocument): Promise<string> {
+  const state = revealedTo(document);
+  state.pagesOwnObjectId ??= await inMainWorld(new Handle(document.world.session, await objectIdOf(document)));
+  return state.pagesOwnObjectId ?? '';
 }
 
 /** A frame that navigates meanwhile is no reason to fail the others. */

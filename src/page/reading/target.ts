@@ -10,7 +10,7 @@ export interface TextMatch {
 export type Step =
   | { by: 'ref'; ref: number; role?: string; name?: TextMatch }
   | { by: 'role'; role: string; name?: TextMatch }
-  | { by: 'label' | 'text' | 'testid'; match: TextMatch }
+  | { by: 'label' | 'text' | 'testid' | 'aria'; match: TextMatch }
   | { by: 'css' | 'xpath'; selector: string }
   | { by: 'nth'; index: number };
 
@@ -70,6 +70,7 @@ function parsePrefixed(prefix: string, value: string, target: string): Step {
     case 'label':
     case 'text':
     case 'testid':
+    case 'aria':
       return { by: prefix, match: parseMatch(value) };
     case 'xpath':
       return { by: 'xpath', selector: value };

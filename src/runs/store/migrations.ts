@@ -93,6 +93,13 @@ export const MIGRATIONS: string[] = [
   );
   CREATE INDEX batches_by_owner ON batches (owner);
 
+  CREATE TABLE trails (
+    run_id TEXT NOT NULL REFERENCES runs (run_id) ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    json TEXT NOT NULL,
+    PRIMARY KEY (run_id, number)
+  );
+
   CREATE TABLE outbox (
     id INTEGER PRIMARY KEY,
     run_id TEXT NOT NULL REFERENCES runs (run_id) ON DELETE CASCADE,

@@ -4,6 +4,7 @@ import { Database } from './database.ts';
 import { JournalTable } from './journal-table.ts';
 import { ResultTable } from './result-table.ts';
 import { RunTable } from './run-table.ts';
+import { TrailTable } from './trail-table.ts';
 
 export interface Store {
   db: Database;
@@ -11,6 +12,7 @@ export interface Store {
   journal: JournalTable;
   results: ResultTable;
   batches: BatchTable;
+  trails: TrailTable;
 }
 
 export function storeFile(home: string): string {
@@ -25,5 +27,6 @@ export async function openStore(home: string): Promise<Store> {
     journal: new JournalTable(db),
     results: new ResultTable(db),
     batches: new BatchTable(db),
+    trails: new TrailTable(db),
   };
 }

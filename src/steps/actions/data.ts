@@ -1,8 +1,7 @@
 import { CometError } from '../../base/errors.ts';
 import { evaluate as runScript } from '../../page/evaluate.ts';
-import { type Action, actionFailed, type Done, quoted } from '../context.ts';
+import { type Action, actionFailed, type Done, FIND_MS, quoted } from '../context.ts';
 import { admitScript } from '../secret-guard.ts';
-import { FIND_MS } from './pointer.ts';
 
 const SCRIPT_MS = 10_000;
 

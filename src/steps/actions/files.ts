@@ -5,10 +5,9 @@ import { ACT } from '../../page/acting/act.ts';
 import type { FileChooser } from '../../page/page.ts';
 import { captureWhole, printToPdf } from '../../page/print.ts';
 import { captureElement, captureFullPage, captureViewport } from '../../page/screenshot.ts';
-import { type Action, actionFailed, type Done, type StepContext } from '../context.ts';
+import { type Action, actionFailed, type Done, FIND_MS, type StepContext } from '../context.ts';
 import { clickOn, controlOf } from '../ready.ts';
 import { checkCapture } from '../secret-guard.ts';
-import { FIND_MS } from './pointer.ts';
 
 const CHOOSER_LAG_MS = 2000;
 const DOWNLOAD_MS = 60_000;

@@ -2,10 +2,9 @@ import { ACT } from '../../page/acting/act.ts';
 import { aim, boxIn } from '../../page/acting/pointer.ts';
 import type { ClickOptions } from '../../page/input.ts';
 import type { PageElement } from '../../page/reading/reader.ts';
-import { type Action, actionFailed, type Done, type StepContext } from '../context.ts';
+import { type Action, actionFailed, type Done, FIND_MS, type StepContext } from '../context.ts';
 import { clickOn, controlOf, ready } from '../ready.ts';
 
-export const FIND_MS = 5000;
 const REACTION_MS = 2000;
 const SEARCH_SCROLL_MS = 20_000;
 const WHEEL: Record<string, [x: number, y: number]> = {

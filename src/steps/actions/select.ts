@@ -4,9 +4,9 @@ import type { SelectOption } from '../../page/acting/act-script.ts';
 import type { PageElement } from '../../page/reading/reader.ts';
 import { WATCH } from '../../page/watch-script.ts';
 import { lostItsDocument } from '../../page/world.ts';
-import { type Action, actionFailed, type Done, quoted, type StepContext } from '../context.ts';
-import { type Control, clickOn, controlOf, fieldOf, focus, ready } from '../ready.ts';
-import { FIND_MS, scrollUntilFound } from './pointer.ts';
+import { type Action, actionFailed, type Done, FIND_MS, quoted, type StepContext } from '../context.ts';
+import { type Control, clickOn, controlOf, fieldOf, focus, learnField, ready } from '../ready.ts';
+import { scrollUntilFound } from './pointer.ts';
 
 const LISTED_OPTIONS = 30;
 const OPENING_MS = 1000;
@@ -18,6 +18,7 @@ export const select: Action = {
   async run({ target = '', values }, context): Promise<Done> {
     const { element } = await ready(context, target, { enabled: true });
     const control = await controlOf(context, element);
+    learnField(context, control);
     if (control.field.kind === 'select') return selectNative(context, control, values);
     for (const value of values) await selectCustom(context, element, control, value);
     if ((await fieldOf(control).catch(ignore))?.expanded) await context.input.press('Escape');
@@ -25,7 +26,7 @@ export const select: Action = {
   },
 };
 
-async function selectNative(context: StepContext, control: Control, values: string[]): Promise<Done> {
+export async function selectNative(context: StepContext, control: Control, values: string[]): Promise<Done> {
   const { description, field, frame, handle } = control;
   const { world } = frame;
   if (values.length !== 1 && !field.isMultiple) throw actionFailed(`${description} takes one value.`);

@@ -1,24 +1,26 @@
 import { ACT } from '../../page/acting/act.ts';
 import type { Field } from '../../page/acting/act-script.ts';
 import { WATCH } from '../../page/watch-script.ts';
-import { type Action, actionFailed, type Done, quoted, type StepContext } from '../context.ts';
-import { type Control, controlOf, fieldOf, focus, ready } from '../ready.ts';
+import { type Action, actionFailed, type Done, FIND_MS, quoted, type StepContext } from '../context.ts';
+import { type Control, controlOf, fieldOf, focus, learnField, ready } from '../ready.ts';
 import { isSameValue } from '../same-value.ts';
 import { concealFocused, reveal } from '../secret-guard.ts';
-import { FIND_MS } from './pointer.ts';
+import { selectNative } from './select.ts';
 import { fillStepped } from './stepped.ts';
 
 const ECHO_MS = 300;
 const LONGEST_RETYPED = 200;
-const BETTER_ACTIONS: Partial<Record<Field['kind'], string>> = { select: 'select', toggle: 'check', file: 'upload' };
+const BETTER_ACTIONS: Partial<Record<Field['kind'], string>> = { toggle: 'check', file: 'upload' };
 
 export const fill: Action = {
   timeoutMs: FIND_MS,
   async run({ target, value: written = '', secret }, context): Promise<Done> {
     const { element } = await ready(context, target, { enabled: true, editable: true });
     const control = await controlOf(context, element);
+    learnField(context, control);
     const value = secret ? await reveal(context, control, secret) : written;
     const { kind, isSecret, type } = control.field;
+    if (kind === 'select') return selectNative(context, control, [value]);
     if (isSecret) context.tab.secrets.add('password', value);
     if (kind === 'stepped') return fillStepped(context, control, value);
     if (kind !== 'text' && kind !== 'rich') {
@@ -39,6 +41,7 @@ export const type: Action = {
     const control = target
       ? await controlOf(context, (await ready(context, target, { enabled: true, editable: true })).element)
       : await focusedControl(context);
+    learnField(context, control);
     const value = secret ? await reveal(context, control, secret) : written;
     if (control.field.isSecret) context.tab.secrets.add('password', value);
     if (target) await focus(context, control, 'end');

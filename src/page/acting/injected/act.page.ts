@@ -4,7 +4,7 @@ import type { ActApi } from '../act-script.ts';
 import * as choices from './choices.ts';
 import * as fields from './fields.ts';
 import { arm, disarm } from './guard.ts';
-import { cover, isShown, reach, reachThrough, surfaceOf } from './reach.ts';
+import { cover, isOffered, isShown, reach, reachThrough, surfaceOf } from './reach.ts';
 import { lineage, nextFrame } from './tree.ts';
 
 type Api = ActApi<Element>;
@@ -80,6 +80,8 @@ export default {
   longestList,
   isConnected: (element) => element.isConnected,
   isVisible: (element) => surfaceOf(element) !== undefined,
+  isOffered,
+  isSame: (one, other) => one === other,
   saveLink: (href) => Object.assign(document.createElement('a'), { href, download: '' }).click(),
   reach,
   reachThrough,

@@ -43,6 +43,7 @@ export function field(element: Element): Field {
       element.matches(SECRET) ||
       (kind === 'text' && getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none'),
     isMultiple: input.multiple === true,
+    autocomplete: element.getAttribute('autocomplete') ?? '',
     maxLength: input.maxLength ?? -1,
     checked:
       kind === 'toggle'

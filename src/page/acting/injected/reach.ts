@@ -79,6 +79,14 @@ function isSlottedInto(hit: Element, element: Element, { x, y }: Point): boolean
   return slotted.some((node) => node.contains(hit) || (isInside && node instanceof Text && node.parentNode === hit));
 }
 
+/** Many pagers tell their end by a class alone. */
+export function isOffered(element: Element): boolean {
+  const looksDisabled = [element, parentOf(element)].some((link) =>
+    /(^|[\s_-])disabled(\s|$)/i.test(link?.getAttribute('class') ?? ''),
+  );
+  return !looksDisabled && obstacleOf(element, { enabled: true }) === undefined;
+}
+
 function obstacleOf(element: Element, needs: Needs): Obstacle | undefined {
   if (!element.isConnected) return 'detached';
   if (!surfaceOf(element)) return 'hidden';

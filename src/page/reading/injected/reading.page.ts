@@ -6,6 +6,7 @@ import { countNodes, noteShadowRoots } from './dom.ts';
 import { extract } from './extract.ts';
 import { elementOf, idOf, noteFrame } from './ids.ts';
 import { drawLabels, eraseLabels } from './labels.ts';
+import { designations } from './lasting.ts';
 import { MarkdownWriter } from './markdown.ts';
 import { noteListeners } from './pointing.ts';
 import { TextWriter } from './prose.ts';
@@ -48,6 +49,7 @@ export default {
   revisit,
   element: elementOf,
   describe,
+  designations,
   describeId: (id) => elementsOf([id]).map(describe).join(),
   tellApart: (ids) => elementsOf(ids).map(withSurroundings),
   extract: (ids) => extract(elementsOf(ids)),

@@ -36,6 +36,8 @@ export function matching(step: Search, elements: Element[], roots: Root[]): Elem
       );
     case 'label':
       return labelled(elements, step.match);
+    case 'aria':
+      return preferringControls(elements.filter((element) => roleOf(element) && fits(nameOf(element), step.match)));
     case 'testid':
       return elements.filter((element) => TEST_IDS.some((name) => fits(element.getAttribute(name), step.match)));
     case 'text': {
@@ -81,7 +83,6 @@ export function named(elements: Element[], match: TextMatch | undefined): Elemen
   return found.filter((element) => !outer.has(element));
 }
 
-/** Controls come before a group or region with the same label. */
 function labelled(elements: Element[], match: TextMatch): Element[] {
   const found = elements.filter((element) => {
     const labels = labelsOf(element);
@@ -89,6 +90,11 @@ function labelled(elements: Element[], match: TextMatch): Element[] {
     const hasLabel = labels.length > 0 || element.matches('[aria-label], [aria-labelledby], [placeholder]');
     return hasLabel && fits(nameOf(element), match);
   });
+  return preferringControls(found);
+}
+
+/** Controls come before a group or region with the same name. */
+function preferringControls(found: Element[]): Element[] {
   const controls = found.filter((element) => CONTROLS.has(roleOf(element)) && exposureOf(element) > Exposure.Hidden);
   return controls.length > 0 ? controls : found;
 }

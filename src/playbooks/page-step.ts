@@ -1,0 +1,13 @@
+import { parseStep, type Step } from '../steps/step.ts';
+
+/** A page step's fields without those that only a playbook knows. */
+export function stepFields(fields: Record<string, unknown>): Record<string, unknown> {
+  const { fallbacks: _fallbacks, append: _append, retries: _retries, name: _name, ...own } = fields;
+  return own;
+}
+
+/** `fields` have had their templates filled in, so what they spell now is text. */
+export function pageStep(action: string, fields: Record<string, unknown>): Step {
+  const step = parseStep({ action, ...stepFields(fields) }, { isLiteral: true });
+  return { ...step, fallbacks: [fields.fallbacks ?? []].flat().map(String) };
+}

@@ -1,0 +1,79 @@
+import { looseName } from '../base/loosely.ts';
+import { amountsIn } from '../steps/same-value.ts';
+import { formatDate } from './dates.ts';
+
+export type Filter = { needsArgument?: boolean; apply(value: unknown, argument: string): unknown };
+
+/** All that a template can do to a value. `default` and `raw` act where the template is filled in. */
+export const FILTERS: Record<string, Filter> = {
+  count: { apply: (value) => asList(value).length },
+  first: { apply: (value) => asList(value)[0] },
+  last: { apply: (value) => asList(value).at(-1) },
+  number: { apply: asNumber },
+  sum: { apply: sum },
+  upper: { apply: (value) => asText(value).toUpperCase() },
+  lower: { apply: (value) => asText(value).toLowerCase() },
+  split: {
+    needsArgument: true,
+    apply: (value, mark) =>
+      asText(value)
+        .split(mark)
+        .map((part) => part.trim()),
+  },
+  date: { needsArgument: true, apply: (value, pattern) => formatDate(asText(value), pattern) },
+  json: { apply: (value) => JSON.stringify(value) },
+  default: {
+    needsArgument: true,
+    apply: (value, fallback) => (value === undefined || value === '' ? fallback : value),
+  },
+  raw: { apply: (value) => value },
+};
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The key among `keys` that `name` means: itself, or the only one that differs by case and spacing alone. */
+export function keyFor(name: string, keys: string[]): string | undefined {
+  if (keys.includes(name)) return name;
+  const [near, second] = keys.filter((key) => looseName(key) === looseName(name));
+  return second === undefined ? near : undefined;
+}
+
+/** Own data only, so that a template never reaches a method or a prototype. */
+export function fieldOf(value: unknown, name: string): unknown {
+  if (Array.isArray(value)) return /^-?\d+$/.test(name) ? value.at(Number(name)) : undefined;
+  const key = isRecord(value) ? keyFor(name, Object.keys(value)) : undefined;
+  return key === undefined ? undefined : ((value as Record<string, unknown>)[key] ?? '');
+}
+
+export function asText(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return String(value ?? '');
+  throw new Error(
+    `it is ${Array.isArray(value) ? 'a list' : 'a record'}, not text. Name one field of it, or add | json`,
+  );
+}
+
+export function asList(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  throw new Error('it is not a list');
+}
+
+/** 1,200 is read as in English. */
+export function asNumber(value: unknown): number {
+  const [number] = typeof value === 'number' ? [value] : amountsIn(asText(value));
+  if (number === undefined || Number.isNaN(number)) throw new Error(`"${asText(value)}" is no number`);
+  return number;
+}
+
+/** As text with the decimals of its terms, since it is usually an amount. */
+function sum(list: unknown, column: string): string {
+  const cells = asList(list).map((row) => (column ? fieldOf(row, column) : row));
+  if (cells.includes(undefined)) throw new Error(`a row has no "${column}"`);
+  const terms = cells.filter((cell) => cell !== '');
+  const decimalsOf = (term: unknown): number =>
+    Math.max(String(asNumber(term)).split('.')[1]?.length ?? 0, /[.,]\d\d\D*$/.test(asText(term)) ? 2 : 0);
+  const decimals = terms.reduce((most: number, term) => Math.max(most, decimalsOf(term)), 0);
+  const total = terms.reduce((units: number, term) => units + Math.round(asNumber(term) * 10 ** decimals), 0);
+  return (total / 10 ** decimals).toFixed(decimals);
+}

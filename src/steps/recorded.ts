@@ -1,0 +1,73 @@
+import { isSensitiveName, MASK, maskByName } from '../guards/secrets.ts';
+import type { Tab } from '../ownership/tab.ts';
+import type { Lasting } from './lasting.ts';
+import { SecretText } from './secret-text.ts';
+import type { Step } from './step.ts';
+
+/** What a step learns as it runs that a replay needs. */
+export interface Learned {
+  /** By the target as it was written. */
+  targets: Map<string, Lasting>;
+  /** The field that got the value. */
+  field?: { description: string; origin: string; isSecret: boolean; autocomplete: string };
+  tab: { id: string; openerId?: string; url: string };
+}
+
+/** A step that has run, in a form that can run another day. It holds no password. */
+export interface Recorded extends Omit<Learned, 'targets'> {
+  /** As a playbook would write it, but all as plain text. With `pieces`, it has no `value`. */
+  step: Record<string, unknown>;
+  /** The value, where it holds secrets. */
+  pieces?: SecretText['pieces'];
+  /** Why a replay of it needs a person's look. */
+  doubt?: string;
+  at: number;
+}
+
+const ONE_TIME = /one.?time|verification|authenticat|\b(t?otp|2fa|mfa)\b/i;
+
+export function nothingLearned({ id, record, url }: Tab): Learned {
+  return { targets: new Map(), tab: { id, openerId: record.openerId, url: maskByName(url) } };
+}
+
+export function record(step: Step, { targets, field, tab }: Learned, mask: (text: string) => string): Recorded {
+  const { action, values, paths, value, secret, target, to, url, fallbacks: _fallbacks, ...rest } = step;
+  const [lasting, destination] = [target, to].map((written) => targets.get(written ?? ''));
+  const hidden =
+    secret ?? (value && field && action !== 'select' ? referenceFor(field, mask(value) !== value) : undefined);
+  // A key by itself may be a letter of a password.
+  const isLetter = action === 'press' && /^(shift\+)?\S$/iu.test(value ?? '');
+  const fields = {
+    action,
+    url: url && maskByName(url),
+    target: lasting?.target ?? target,
+    fallbacks: lasting?.fallbacks.length && !step.gone ? lasting.fallbacks : undefined,
+    to: destination?.target ?? to,
+    value: hidden ? undefined : isLetter ? MASK : values.length > 1 ? values : value,
+    path: paths.length > 1 ? paths : paths[0],
+    ...rest,
+  };
+  const text = mask(JSON.stringify(fields));
+  const doubt =
+    (text.includes(MASK) && `A part of it could be a secret, and reads ${MASK}.`) ||
+    ((lasting?.isPositional || destination?.isPositional) && 'Only its place among others tells its target apart.') ||
+    undefined;
+  return { step: JSON.parse(text), pieces: hidden?.pieces, field, tab, doubt, at: Date.now() };
+}
+
+/** For a field that holds a secret. The password at bank.example becomes `BANK_EXAMPLE_PASSWORD`. */
+export function referenceFor(field: NonNullable<Learned['field']>, isKnownSecret = false): SecretText | undefined {
+  const { description, origin, isSecret, autocomplete } = field;
+  const words =
+    /"(.*)"/
+      .exec(description)?.[1]
+      ?.normalize('NFKD')
+      .match(/[a-z\d]+/gi) ?? [];
+  const isCode = ONE_TIME.test(`${autocomplete} ${words.join(' ')}`);
+  if (!(isSecret || isKnownSecret || isCode || /^cc-(number|csc)/.test(autocomplete) || words.some(isSensitiveName)))
+    return undefined;
+  const site = origin.replace(/^\w+:\/\/(www\.)?|:\d+$/g, '');
+  const label = isCode ? 'totp' : words.join('_') || 'password';
+  const name = `${/^[a-z]/i.test(site) ? site.slice(0, 30) : 'site'}_${label.slice(0, 30)}`;
+  return new SecretText([{ kind: isCode ? 'totp' : 'secret', name: name.toUpperCase().replace(/\W+/g, '_') }]);
+}

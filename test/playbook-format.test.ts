@@ -1,0 +1,277 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, test } from 'node:test';
+import { runInNewContext } from 'node:vm';
+import { Ajv } from 'ajv';
+import fc from 'fast-check';
+import { parse } from 'yaml';
+import { FileRoot } from '../src/guards/file-root.ts';
+import { parseTarget } from '../src/page/reading/target.ts';
+import { datesAround, todayIn } from '../src/playbooks/dates.ts';
+import { allSteps } from '../src/playbooks/format.ts';
+import { Library } from '../src/playbooks/library.ts';
+import { render } from '../src/playbooks/render.ts';
+import { playbookSchema } from '../src/playbooks/schema.ts';
+import { asLiteral } from '../src/playbooks/template.ts';
+import { EXAMPLES } from './support/playing.ts';
+
+const folder = realpathSync(mkdtempSync(join(tmpdir(), 'playbooks-')));
+after(() => rmSync(folder, { recursive: true }));
+const project = join(folder, 'project');
+mkdirSync(project);
+const library = new Library(new FileRoot(project, undefined, join(folder, 'home')), false);
+const SEEDED = { seed: 5, numRuns: 300 };
+
+function load(content: string | Buffer, name = 'job.yaml') {
+  writeFileSync(join(project, name), content);
+  return library.load(library.find(name));
+}
+
+const stepsOf = (...file: Parameters<typeof load>) =>
+  JSON.parse(JSON.stringify(allSteps(load(...file).steps).map(({ action, fields }) => ({ action, ...fields }))));
+
+test('a playbook as people save it reads like a clean one', () => {
+  const wanted = [
+    { action: 'click', target: 'button "Go"', timeout: 2000 },
+    ...['2026-01-31', '007', 'no', '1200.50', '{{ today }}', '{{ today | date: "D, M" }}.csv'].map((value) => ({
+      action: 'fill',
+      target: '#a',
+      value,
+    })),
+  ];
+  const fills = wanted.slice(1).map(({ value }) => value);
+  const yaml = `# monthly\nSteps:\n  - Action: Click   # first\n    Selector: button "Go"\n    Timeout: 2s\n${fills.map((value) => `  - action: fill\n    target: "#a"\n    value: ${value}\n`).join('')}`;
+  const json = `// monthly\n${JSON.stringify({ steps: wanted }, null, 2)
+    .replace('"1200.50"', '1200.50 /* net */')
+    .replace(/\n {2}\]/, ',\n]')}`;
+  for (const [text, name] of [
+    [yaml, 'job.yaml'],
+    [json, 'job.json'],
+    [json, 'JOB.YML'],
+    [JSON.stringify(wanted).replace('"007"', '007'), 'job.json'],
+  ]) {
+    const utf16 = Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+    for (const content of [
+      text,
+      `\ufeff${text}`,
+      text.replaceAll('\n', '\r\n'),
+      text.replaceAll('\n', '\r'),
+      utf16,
+      Buffer.from(utf16).swap16(),
+    ])
+      assert.deepEqual(stepsOf(content, name), wanted);
+  }
+});
+
+test('a file that is ambiguous or unreadable is refused with its place and cause', () => {
+  const cases: [string | Buffer, RegExp, string?][] = [
+    ['- action: fill\n  target: input\n  value: Invoice #12', /job.yaml:3:17: YAML takes #12 for a comment/],
+    ['- action: click\n  target: #pay', /job.yaml:2:\d+: YAML takes #pay for a comment/],
+    ['- action: click\n  target: text=Total: 12', /job.yaml:2:11: A value with ": " in it needs quotes/],
+    ['- action: click\n\ttarget: a', /job.yaml:2:1: .*spaces, not tabs/],
+    ['- action: click\n  target: a\n  target: b', /job.yaml:3:3: This key comes twice/],
+    ['- action: click\n  target: a\n  Target: b', /job.yaml:3:3: "Target" says again what "target" does/],
+    ['[{"action": "upload",\n "path": "C:\\Users\\a.pdf"}]', /job.json:2:10: .*write each backslash twice/, 'job.json'],
+    ['{"steps": [{"action": "back"}', /job.json:1:30: This is not valid JSON/, 'job.json'],
+    [Buffer.from('- { action: fill, target: a, value: Zoë }', 'latin1'), /not saved as UTF-8/],
+    [Buffer.from('- action: back', 'utf16le'), /not saved as UTF-8/],
+    ['', /A playbook needs steps/],
+    ['version: 2\nsteps: [{ action: back }]', /job.yaml:1:10: This is format 2, for a newer/],
+  ];
+  for (const [content, why, name] of cases) assert.throws(() => load(content, name), why);
+});
+
+test('every problem of a file is found before it runs, with line, column and a suggestion', () => {
+  const text = `inputs:
+  from: { requried: true }
+steps:
+  - { action: clik, target: a }
+  - { action: fill, tagret: a, value: b }
+  - { action: fill, target: a, value: "{{ form }}" }
+  - { action: click, target: e12 }
+  - { action: navigate, url: "https://a.example/{{ secret.KEY }}" }
+  - action: for_each
+    in: "{{ from | cuont }}"
+    steps:
+      - { action: click, target: 'button "{{ item }}' }
+  - { action: fill, target: a, value: "{{ item }}" }
+  - { action: press, value: Control+Nonsense }
+  - { action: run, playbook: nowhere.yaml }
+  - { action: if, value: "{{ from }} == 1", steps: [{ action: back }] }
+  - { action: repeat, steps: [{ action: back }] }
+  - { action: fill, target: a, value: "{{ from + 1 }}" }`;
+  const wanted = [
+    /^The playbook has 14 problems, and no step has run/,
+    /^job.yaml:2:11: An input has no field "requried". Did you mean "required"\?/,
+    /^job.yaml:4:15: There is no action "clik". Did you mean "click"\?/,
+    /^job.yaml:5:21: fill has no field "tagret". Did you mean "target"\?/,
+    /^job.yaml:6:39: Nothing is named "form" here. Did you mean "from"\?/,
+    /^job.yaml:7:30: A ref does not outlast its page/,
+    /^job.yaml:8:30: \{\{ secret.KEY \}\} can only be typed/,
+    /^job.yaml:10:9: There is no filter "cuont". Did you mean "count"\?/,
+    /^job.yaml:12:34: .*a quote is not closed/,
+    /^job.yaml:13:39: Nothing is named "item" here/,
+    /^job.yaml:14:5: .*Nonsense/,
+    /^job.yaml:15:30: There is no playbook "nowhere.yaml"/,
+    /^job.yaml:16:5: A value holds no operator/,
+    /^job.yaml:17:5: repeat needs times or until or next/,
+    /^job.yaml:18:39: \{\{ from \+ 1 \}\} is no template/,
+  ];
+  assert.throws(
+    () => load(text),
+    ({ message }) => {
+      const lines = message.split('\n');
+      for (const [index, pattern] of wanted.entries()) assert.match(lines[index], pattern);
+      return lines.length === wanted.length;
+    },
+  );
+});
+
+test('input past a limit is refused with the limit', () => {
+  const nested = (depth: number) =>
+    depth === 0 ? [{ action: 'back' }] : [{ action: 'repeat', times: 1, steps: nested(depth - 1) }];
+  assert.equal(stepsOf(JSON.stringify(nested(20))).length, 21);
+  assert.throws(() => load(JSON.stringify(nested(21))), /deeper than the limit of 20/);
+  assert.throws(() => load(`#${'x'.repeat(2_000_000)}`), /limit of 2 MB/);
+  assert.throws(() => load('['.repeat(100_000), 'job.json'), /nested too deeply/);
+  assert.throws(
+    () => load(JSON.stringify(Array(10_001).fill({ action: 'back' }))),
+    /more steps than the limit of 10000/,
+  );
+  assert.throws(() => load('- { action: repeat, times: 10001, steps: [{ action: back }] }'), /up to 10000/);
+  const aliases = [...'bcdefghi'].map((name, index) => `${name}: &${name} [${Array(9).fill(`*${'abcdefgh'[index]}`)}]`);
+  assert.throws(() => load(`a: &a [x]\n${aliases.join('\n')}`), /alias/);
+
+  for (let depth = 0; depth < 12; depth++)
+    writeFileSync(join(project, `deep${depth}.yaml`), `- { action: run, playbook: deep${depth + 1} }`);
+  assert.throws(() => load('- { action: run, playbook: deep0 }'), /deeper than the limit of 10/);
+  assert.throws(() => load('- { action: run, playbook: ./job.yaml }'), /job.yaml → job.yaml is a circle/);
+  writeFileSync(join(folder, 'outside.yaml'), '- action: back');
+  assert.throws(() => load('- { action: run, playbook: ../outside.yaml }'), /it is outside/);
+});
+
+test('templates read data, and reach nothing else', () => {
+  const rows = [
+    { 'Due date': '2026-02-03', Amount: '1,200.10' },
+    { 'Due date': '', Amount: '(0.20)' },
+  ];
+  const scope = { rows, name: 'Acme', ...datesAround('2024-03-01') };
+  const filled = (template: string) => render('fill', 'value', template, scope);
+  const cases = {
+    '{{ rows[0]["Due date"] | date: "D MMM YYYY" }}': '3 Feb 2026',
+    '{{ rows.0.due_date }}|{{ inputs.name | upper }}': '2026-02-03|ACME',
+    '{{ rows | sum: "Amount" }} in {{ rows | count }}': '1199.90 in 2',
+    '{{ rows[-1].Memo | default: "none" }}': 'none',
+    '{{ last_month.start }} {{ last_month.end }} {{ last_month.name }} {{ yesterday }}':
+      '2024-02-01 2024-02-29 2024-02 2024-02-29',
+    '{{ "{{" }} name }}': '{{ name }}',
+  };
+  for (const [template, wanted] of Object.entries(cases)) assert.equal(filled(template), wanted);
+  for (const path of ['constructor', 'name.constructor', 'rows.length', 'rows.0.__proto__', 'rows.0.toString'])
+    assert.throws(() => filled(`{{ ${path} }}`), /has no value/);
+  assert.throws(() => filled('{{ rows.0.Amuont }}'), /Did you mean "Amount"/);
+  assert.throws(() => filled('all: {{ rows }}'), /it is a list, not text/);
+  assert.equal(todayIn('Pacific/Auckland', new Date('2026-01-31T12:00Z')), '2026-02-01');
+});
+
+test('a value stays text in a target, an address, a path and a script', () => {
+  const piece = fc.constantFrom(
+    '"',
+    "'",
+    '\\',
+    ' >> ',
+    '/',
+    '..',
+    '&',
+    '#',
+    '`',
+    '${',
+    '{{ secret.KEY }}',
+    '{',
+    '}',
+    ')',
+    'é',
+    'a',
+    '1',
+  );
+  const texts = fc.array(piece, { minLength: 1, maxLength: 8 }).map((pieces) => `x${pieces.join('')}x`);
+  fc.assert(
+    fc.property(texts, (value) => {
+      const filled = (action: string, field: string, template: string) =>
+        render(action, field, template, { value }) as string;
+      const text = value.replace(/\s+/g, ' ');
+      const [row, button] = parseTarget(filled('click', 'target', 'row ~"{{ value }}" >> text={{ value }}'));
+      assert.deepEqual([row.name.text, button.match.text], [text, text]);
+      const url = new URL(filled('navigate', 'url', 'https://bank.example/{{ value }}/view?q={{ value }}&page=1'));
+      assert.deepEqual([url.pathname.split('/').length, [...url.searchParams.values()]], [3, [value, '1']]);
+      assert.match(filled('save', 'path', 'out/{{ value }}.csv'), /^out\/[^/\\]+\.csv$/);
+      for (const mark of ['"', "'", '`'])
+        assert.equal(runInNewContext(filled('evaluate', 'value', `${mark}{{ value }}${mark}`)), value);
+      assert.equal(filled('fill', 'value', '{{ value }}!'), `${value}!`);
+      assert.equal(filled('fill', 'value', asLiteral(value)), value);
+    }),
+    SEEDED,
+  );
+  assert.throws(() => render('click', 'target', '#row-{{ id }}', { id: '1, .pay' }), /goes in double quotes/);
+  assert.throws(
+    () => render('click', 'target', "xpath=//a[.='{{ id }}']", { id: "' or '1" }),
+    /cannot stand in this selector/,
+  );
+  assert.throws(() => render('click', 'target', 'row ~"{{ id }}" >> button', { id: '' }), /it is empty/);
+});
+
+test('any text is a playbook or a clear refusal', () => {
+  const piece = fc.constantFrom(
+    '- ',
+    'action: ',
+    'fill',
+    'if',
+    'run',
+    'steps:',
+    'inputs:',
+    'outputs: ',
+    'value: ',
+    'target: ',
+    'until: ',
+    '\n',
+    '\n  ',
+    '{',
+    '}',
+    '[',
+    ']',
+    ', ',
+    '{{',
+    '}}',
+    '"',
+    'a',
+    '|',
+    '*a',
+    '&a ',
+  );
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 25 }), (pieces) => {
+      try {
+        library.load(join(project, 'any.yaml'), pieces.join(''));
+      } catch (error) {
+        assert.equal(error.code, 'INVALID_INPUT', error.stack);
+        assert.doesNotMatch(error.message, /undefined|is not a function|Cannot read/);
+      }
+    }),
+    { ...SEEDED, numRuns: 2000 },
+  );
+});
+
+test('the published schema is current, takes the examples, and refuses a slip', () => {
+  const published = JSON.parse(readFileSync(join(EXAMPLES, '../docs/playbook.schema.json'), 'utf8'));
+  assert.deepEqual(published, playbookSchema(), 'Renew it with: comet playbook schema > docs/playbook.schema.json');
+  const isValid = new Ajv({ strictTypes: false, strictRequired: false }).compile(published);
+  for (const name of readdirSync(EXAMPLES)) assert.ok(isValid(parse(readFileSync(join(EXAMPLES, name), 'utf8'))), name);
+  for (const step of [
+    { action: 'click' },
+    { action: 'back', target: 'a' },
+    { action: 'if', steps: [{ action: 'back' }] },
+  ])
+    assert.equal(isValid([step]), false);
+});
