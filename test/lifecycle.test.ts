@@ -189,6 +189,18 @@ test('the status of a large thread fits in a reply, and says what it leaves out'
   assert.deepEqual((await statusOf({ runId: runs[0].runId })).metadata, long.metadata);
 });
 
+test('a shell gets a status in the ways that people ask for one', async () => {
+  await bridge.cli(['lifecycle', 'start', 'spelled', '--agent-id', 'ada', '--task-thread-id', 'spelling']);
+  for (const command of ['status', 'task-status', 'task_status', 'lifecycle status', 'runs status'])
+    assert.equal((await bridge.cli([...command.split(' '), 'spelled'])).json().agentId, 'ada', command);
+  for (const args of [
+    ['status', 'spelling'],
+    ['status', '--thread', 'spelling'],
+    ['call', 'comet_task_status', '{"taskThreadId":"spelling"}'],
+  ])
+    assert.equal((await bridge.cli(args)).json().runs[0].runId, 'spelled', args.join(' '));
+});
+
 test('a status can wait for the end, and a deadline aborts', async () => {
   await operate('start', { runId: 'awaited', agentId: 'ada' });
   assert.equal((await statusOf({ runId: 'awaited', timeout: 1 })).timedOut, true);

@@ -127,6 +127,42 @@ test('no password or token is on record, and other typed text is in the store al
   assert.doesNotMatch((await rig.bridge.cli(['runs', 'export'])).stdout, /lain-to-see/);
 });
 
+test('a PIN that is pressed key by key is not on record', async () => {
+  await open('<input aria-label=PIN>');
+  const press = (value: string, target?: string) => ({ action: 'press', value, target });
+  await act(press('7', 'label=PIN'), press('Shift+q'), press('Control+a'), press('Enter'));
+  const { journal } = await statusOf({ runId: (await statusOf()).runs[0].runId });
+  assert.deepEqual(
+    journal.slice(1).map(({ detail }) => detail.split(' in ')[0]),
+    ['a key', 'a key', 'Control+a', 'Enter'],
+  );
+});
+
+test('a thread is not completed, and a wait for it does not end, while loose steps are at work', async () => {
+  await call('comet_lifecycle_complete', { runId: jsonOf(await call('comet_lifecycle_start')).runId });
+  const { run } = await open('<p>Paying</p>');
+  assert.equal((await statusOf()).status, 'completed');
+  await call('comet_act', { steps: [{ action: 'wait', text: 'Receipt', timeout: 60_000 }], timeout: 1 });
+  const { status, timedOut } = await statusOf({ timeout: 1 });
+  assert.deepEqual([status, timedOut], ['running', true]);
+
+  const waiting = statusOf({ timeout: 60_000 });
+  await run('document.body.append("Receipt")');
+  assert.deepEqual([(await waiting).status, (await waiting).timedOut], ['completed', false]);
+});
+
+test('a task that is marked completed too early says so, and once pruned is not found', async () => {
+  const steps = [{ action: 'navigate', url: rig.pages.serve('<p>Paying</p>') }, PAY_AND_WAIT[1]];
+  const { runId } = jsonOf(await call('comet_delegate', { description: 'Pay', steps, async: true }));
+  const { reason } = jsonOf(await call('comet_lifecycle_complete', { runId, reason: 'Paid' }));
+  assert.match(reason, /before its work had ended.* Paid$/);
+  assert.doesNotMatch((await call('comet_poll', { timeout: 60_000 })).text, /COMPLETED|WORKING/);
+
+  await rig.bridge.cli(['runs', 'prune', '--keep-days', '0']);
+  assert.equal((await call('comet_poll')).text, 'Status: IDLE');
+  failed(await call('comet_poll', { task_id: runId }), 'TASK_NOT_FOUND');
+});
+
 test('a file that a click downloads is in the journal', async () => {
   await open('<a download="rows.csv" href="data:text/csv,a">Export</a>');
   await act(click('link "Export"'));

@@ -97,3 +97,30 @@ test('a deadline aborts, silence aborts a held run, and loose actions complete',
   pass(9);
   assert.equal(statuses('stepping', 'parent'), 'aborted running');
 });
+
+test('loose actions do not end while at work, and then say how many of them went wrong', async (t) => {
+  t.mock.timers.enable({ apis: ['Date', 'setTimeout'], now: Date.now() });
+  const { runs, journal } = await newRecords(t, { actionsMinutes: 1 });
+  runs.apply({ action: 'start', runId: 'loose', kind: 'actions' }, ada);
+  const leave = runs.workIn('loose', () => assert.fail('stopped'));
+  for (const outcome of ['ok', 'failed'] as const) journal.begin('loose', { action: 'click' })({ outcome });
+  t.mock.timers.tick(60_000);
+  assert.equal(runs.get('loose').status, 'running');
+  leave();
+  t.mock.timers.tick(60_000);
+  assert.deepEqual(
+    [runs.get('loose').status, runs.get('loose').reason],
+    ['completed', '1 of 2 steps did not succeed.'],
+  );
+});
+
+test('a crash between two steps of a batch fails its run', async (t) => {
+  const { runs, store, journal, crash } = await newRecords(t);
+  for (const [runId, report] of [['cut'], ['whole', {}]] as [string, object?][]) {
+    runs.apply({ action: 'start', runId, kind: 'actions' }, ada);
+    store.batches.put({ taskId: runId, runId, owner: 'ada', startedAt: Date.now(), report });
+    journal.begin(runId, { action: 'click' })({ outcome: 'ok' });
+  }
+  const after = await crash();
+  assert.deepEqual([after.runs.get('cut').status, after.runs.get('whole').status], ['failed', 'running']);
+});

@@ -21,7 +21,7 @@ const codeOf = (work) => {
 };
 
 test('random operations agree with a model: status, seq, ownership, cascades, thread counts and backups', async (t) => {
-  const { runs, store, home } = await newRecords(t);
+  const { records, runs, home } = await newRecords(t);
   const slot = fc.integer({ min: 0, max: 4 });
   const operation = fc.record({
     action: fc.constantFrom('start', 'start', ...ACTIONS),
@@ -66,7 +66,7 @@ test('random operations agree with a model: status, seq, ownership, cascades, th
     }
     for (const thread of ['x', 'y']) {
       const members = [...model.values()].filter((run) => line(run).some((each) => each.thread === thread));
-      const { counts, runs: listed } = new StatusReader(store).ofThread(prefix + thread);
+      const { counts, runs: listed } = new StatusReader(records).ofThread(prefix + thread);
       assert.deepEqual(listed.map(({ runId }) => runId).sort(), members.map(({ runId }) => runId).sort());
       for (const [status, count] of Object.entries(counts)) {
         assert.equal(count, members.filter((run) => run.status === status).length);
@@ -114,8 +114,8 @@ test('a run that names its own descendant as its parent hangs nothing', async (t
 });
 
 test("a thread's status derives from its runs, and a stranger sees no result or journal", async (t) => {
-  const { runs, store, journal } = await newRecords(t);
-  const status = () => new StatusReader(store).ofThread('thread').status;
+  const { records, runs, journal } = await newRecords(t);
+  const status = () => new StatusReader(records).ofThread('thread').status;
   assert.equal(status(), 'unknown');
   runs.apply({ action: 'start', runId: 'loose', kind: 'actions' }, ada);
   assert.equal(status(), 'running');
@@ -130,7 +130,7 @@ test("a thread's status derives from its runs, and a stranger sees no result or 
   runs.apply({ action: 'fail', runId: 'child' }, ada);
   assert.equal(status(), 'failed');
 
-  const [own, strangers] = [ada, bob].map((reader) => new StatusReader(store, reader).ofRun('first'));
+  const [own, strangers] = [ada, bob].map((reader) => new StatusReader(records, reader).ofRun('first'));
   assert.deepEqual([own.result, own.journal.length], [{ answer: 'Mine' }, 1]);
   assert.deepEqual([strangers.status, strangers.result, strangers.journal], ['completed', undefined, undefined]);
 });
@@ -214,12 +214,12 @@ const damages = {
 };
 for (const [how, damage] of Object.entries(damages)) {
   test(`a store that is ${how} gives a clear error, is kept, and is rebuilt from the backups`, async (t) => {
-    const { runs, store, journal, home, newKeeper } = await newRecords(t);
+    const { records, runs, store, journal, home, newKeeper } = await newRecords(t);
     runs.apply({ action: 'start', runId: 'done' }, ada);
     journal.begin('done', { action: 'click', url: 'https://bank.example/' })({ outcome: 'ok', files: ['a.csv'] });
     runs.apply({ action: 'complete', runId: 'done', result: { answer: 'Forty-two' } }, ada);
     runs.apply({ action: 'start', runId: 'open' }, bob);
-    const before = new StatusReader(store).ofRun('done');
+    const before = new StatusReader(records).ofRun('done');
     const backups = backupsIn(home);
     store.db.close();
     const damaged = damage(readFileSync(store.db.file));
@@ -231,7 +231,7 @@ for (const [how, damage] of Object.entries(damages)) {
     assert.equal(imported, 2);
     assert.deepEqual(readFileSync(setAside), damaged);
     const rebuilt = await keeper.open();
-    assert.deepEqual(new StatusReader(rebuilt.store).ofRun('done'), before);
+    assert.deepEqual(new StatusReader(rebuilt).ofRun('done'), before);
     assert.equal(rebuilt.runs.get('open').status, 'running');
     assert.equal((await rebuilt.store.results.search('forty', 5)).length, 1);
     assert.deepEqual(backupsIn(home), backups);
@@ -294,5 +294,45 @@ test('pruning removes ended runs by age and number, with their files, and nothin
   );
   assert.equal(readdirSync(join(home, 'run-screenshots')).length, 3);
   assert.equal((await store.results.search('answer', 9)).length, 3);
-  assert.equal(new StatusReader(store).ofThread('thread').counts.failed, 3);
+  assert.equal(new StatusReader(records).ofThread('thread').counts.failed, 3);
+});
+
+test('pruning spares a run for as long as its requestId guards against a repeat', async (t) => {
+  const { records, runs } = await newRecords(t);
+  t.mock.timers.enable({ apis: ['Date'], now: Date.now() });
+  runs.apply({ action: 'start', runId: 'pay', kind: 'delegate', requestId: 'invoice 7' }, ada);
+  runs.change('pay', 'complete');
+  assert.equal(await prune(records, { keepDays: 0, keepRuns: 0 }), 0);
+  t.mock.timers.tick(25 * 3_600_000);
+  assert.equal(await prune(records, { keepDays: 0, keepRuns: 0 }), 1);
+});
+
+test('an import takes a bare list and times in any zone, and the runs end like any other', async (t) => {
+  const source = await newRecords(t);
+  source.runs.apply({ action: 'start', runId: 'a' }, ada);
+  const backup = source.backups.contentOf('a');
+  const times = ['2026-03-01T10:30:00+05:30', '2026-03-01 05:00:00Z', '2026-03-01T00:00:00.0000000-0500'];
+  const list = [
+    ...times.map((updatedAt, at) => ({ ...backup, runId: `edited ${at}`, status: 'failed', updatedAt })),
+    { ...backup, runId: 'late', deadlineAt: times[0].replace('2026', '2020') },
+    { ...backup, runId: 'no zone', createdAt: '2026-03-01T05:00:00' },
+  ];
+  const file = join(source.home, 'list.json');
+  writeFileSync(file, JSON.stringify(list));
+
+  const { records, runs } = await newRecords(t);
+  const { imported, skipped } = await importBackups(records, file);
+  assert.deepEqual([imported, skipped.length, runs.get('late').status], [4, 1, 'aborted']);
+  for (const at of times.keys()) assert.equal(runs.get(`edited ${at}`).endedAt, '2026-03-01T05:00:00.000Z');
+});
+
+test('a rebuild from another source still names the damaged backups of its own', async (t) => {
+  const { runs, store, home, newKeeper } = await newRecords(t);
+  runs.apply({ action: 'start', runId: 'a' }, ada);
+  store.db.close();
+  writeFileSync(store.db.file, 'not a database'.repeat(100));
+  writeFileSync(join(home, 'runs', 'auto-1.json'), '{');
+  mkdirSync(join(home, 'empty'));
+  const { imported, skipped } = await newKeeper().rebuild(join(home, 'empty'));
+  assert.deepEqual([imported, skipped.map(({ file }) => file)], [1, [join(home, 'runs', 'auto-1.json')]]);
 });

@@ -18,6 +18,8 @@ const GROUPS: Record<string, string> = {
 };
 /** Another spelling that people try. */
 const ALSO: Record<string, string[]> = { path: ['--path', '-o, --output'], tabId: ['--tab-id', '--tab'] };
+const ALSO_GLOBAL = { agent: 'agent-id', thread: 'task-thread-id' };
+const ALSO_COMMANDS: Record<string, string[]> = { status: ['task-status', 'task_status'] };
 const IDENTITY_ARGUMENTS = ['agentId', 'taskThreadId'];
 const FOOTER = `
 Examples:
@@ -51,6 +53,10 @@ export function buildProgram(catalog: CatalogEntry[], argv: string[]): Commander
     .addHelpText('after', FOOTER)
     .configureOutput({ outputError: () => {} })
     .exitOverride();
+  for (const [name, other] of Object.entries(ALSO_GLOBAL)) {
+    program.addOption(new Option(`--${other} <id>`).hideHelp());
+    program.on(`option:${other}`, (value) => program.setOptionValue(name, value));
+  }
 
   // Setting up every command takes a good part of a short call's time.
   const all = catalog.flatMap((tool) => tool.commands.map((command) => ({ tool, command })));
@@ -74,6 +80,7 @@ function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void
     program.commands.find((known) => known.name() === first) ?? program.command(first).description(GROUPS[first] ?? '');
   const command = second ? group().command(second, { isDefault: spec.isDefault }) : program.command(first);
   command
+    .aliases(ALSO_COMMANDS[spec.name] ?? [])
     .summary(spec.summary ?? tool.description.replace(/[.:](\s.*)?$/s, ''))
     .description(spec.summary ?? tool.description);
 

@@ -17,7 +17,7 @@ export function lifecycleRoute(open: () => Promise<Records>): Hono {
     })
     .get('/:runId?', async (context) => {
       const { runId = context.req.param('runId'), taskThreadId } = context.req.query();
-      const reader = new StatusReader((await open()).store);
+      const reader = new StatusReader(await open());
       if (runId) return context.json(reader.ofRun(runId));
       if (taskThreadId) return context.json(reader.ofThread(taskThreadId));
       throw new CometError('INVALID_INPUT', 'Ask with ?runId=… or ?taskThreadId=….');

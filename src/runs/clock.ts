@@ -28,6 +28,11 @@ export class Clock {
     const limits = `${this.settings().silenceMinutes} ${this.settings().actionsMinutes}`;
     if (limits === this.#plannedBy) return;
     this.#plannedBy = limits;
+    this.checkAnew();
+  }
+
+  /** For runs that were stored without an operation. */
+  checkAnew(): void {
     for (const { runId } of this.store.runs.open()) this.#check(runId);
   }
 
@@ -60,12 +65,12 @@ export class Clock {
   }
 
   #endIfIdle(run: Run): void {
-    const { runs, journal } = this.store;
+    const { runs } = this.store;
     const { runId } = run;
-    if (runs.openDescendants(runId).length > 0 || journal.unfinished().some((step) => step.runId === runId)) {
+    if (runs.openDescendants(runId).length > 0 || this.runs.isBusy(runId)) {
       runs.touch(runId);
       this.#plan(run);
-    } else if (run.kind === 'actions') this.runs.change(runId, 'complete');
+    } else if (run.kind === 'actions') this.runs.change(runId, 'complete', this.runs.endingOfActions(runId));
     else this.runs.change(runId, 'abort', { reason: `It was silent for ${this.settings().silenceMinutes} minutes.` });
   }
 

@@ -6,6 +6,7 @@ import { describeIssues } from '../base/loosely.ts';
 import { decodeText } from '../base/text-file.ts';
 import { BACKUP_NAME, BACKUP_VERSION, type Backup, backupSchema } from './backups.ts';
 import { isOpen } from './lifecycle.ts';
+import { withStatus } from './operation.ts';
 import type { Records } from './records.ts';
 import { isDaemonsWork } from './run.ts';
 
@@ -32,6 +33,7 @@ export async function importBackups(records: Records, source = records.backups.f
     });
     await nextTurn();
   }
+  records.clock.checkAnew();
   return tally;
 }
 
@@ -51,7 +53,7 @@ function read(file: string, skip: (why: string) => void): Backup[] {
     if (statSync(file).size > LARGEST_BYTES) throw new Error('it is larger than 200 MB');
     const content = JSON.parse(decodeText(readFileSync(file)));
     if (content?.version > BACKUP_VERSION) throw new Error('it is from a newer Comet Bridge');
-    const written: unknown[] = Array.isArray(content?.runs) ? content.runs : [content];
+    const written: unknown[] = Array.isArray(content?.runs) ? content.runs : [content].flat();
     return written.flatMap((each) => {
       const { data, error } = backupSchema.safeParse(each);
       if (error) skip(`it is no backup of a run (${describeIssues(error).split(';')[0]})`);
@@ -64,7 +66,8 @@ function read(file: string, skip: (why: string) => void): Backup[] {
 }
 
 function restore({ store, backups, runs }: Records, backup: Backup, file: string): boolean {
-  const { version: _version, receivedSeq, journal, result, ...run } = backup;
+  const { version: _version, receivedSeq, journal, result, ...fields } = backup;
+  const run = withStatus(fields.status, fields);
   const { runId } = run;
   const before = store.runs.find(runId);
   if (before && (before.seq >= run.seq || !isOpen(before))) return false;

@@ -63,7 +63,9 @@ export class Keeper {
       this.#opening = undefined;
       const setAside = Database.setAside(storeFile(this.home));
       const own = await importBackups(await this.open());
-      return { ...(source ? await importBackups(await this.open(), source) : own), setAside };
+      if (!source) return { ...own, setAside };
+      const { imported, known, skipped } = await importBackups(await this.open(), source);
+      return { imported: own.imported + imported, known, skipped: [...own.skipped, ...skipped], setAside };
     }
     return importBackups(await this.open(), source);
   }

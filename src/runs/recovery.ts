@@ -11,7 +11,9 @@ export function failInterrupted({ store, runs, journal, queue }: Records, cause 
     const unfinished = store.journal.unfinished();
     for (const { runId, entry } of unfinished) journal.put(runId, { ...entry, outcome: 'unknown' });
     for (const run of store.runs.open()) {
-      const wasActing = unfinished.some(({ runId }) => runId === run.runId);
+      const wasActing =
+        unfinished.some(({ runId }) => runId === run.runId) ||
+        (run.kind === 'actions' && store.batches.hasUnended(run.runId));
       const isLost = run.status === 'running' || !queue.has(run.runId);
       if (isDaemonsWork(run) ? isLost : run.kind === 'actions' && wasActing) {
         runs.change(run.runId, 'fail', { reason: wasActing ? `${cause} ${IN_DOUBT}` : cause });
@@ -28,7 +30,7 @@ export function endWithBrowser({ store, runs }: Records, hasTabs: (owner: string
   for (const run of store.runs.open()) {
     const { runId, status, kind, owner } = run;
     if (status !== 'running' || isDaemonsWork(run) || !(store.journal.count(runId) > 0 || hasTabs(owner))) continue;
-    if (wasQuit && kind === 'actions') runs.settle(runId, 'complete', {});
+    if (wasQuit && kind === 'actions') runs.settle(runId, 'complete', runs.endingOfActions(runId));
     else runs.settle(runId, 'fail', { reason: wasQuit ? 'The browser was quit.' : BROWSER_LOST });
   }
 }

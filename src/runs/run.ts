@@ -15,7 +15,12 @@ export const id = z
   .min(1, 'cannot be empty')
   .max(LONGEST_ID, `must be at most ${LONGEST_ID} characters`)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'must be one line of text');
-const time = z.iso.datetime();
+/** Kept in one spelling, since the store compares times as text. */
+const time = z.preprocess(
+  (written) =>
+    typeof written === 'string' ? written.replace(' ', 'T').replace(/([+-]\d\d)(\d\d)$/, '$1:$2') : written,
+  z.iso.datetime({ offset: true }).overwrite((text) => new Date(Date.parse(text) || 0).toISOString()),
+);
 export const metadata = z.record(z.string(), z.unknown());
 
 export const runSchema = z.object({

@@ -5,14 +5,18 @@ import type { Backups } from './backups.ts';
 import type { Feed } from './feed.ts';
 import { type Action, isOpen, transition } from './lifecycle.ts';
 import { type Changes, changed, newRun, type Operation } from './operation.ts';
-import { type Actor, type Run, runNotFound } from './run.ts';
+import { type Actor, isDaemonsWork, type Run, runNotFound } from './run.ts';
+import type { Flush } from './store/database.ts';
 import type { Store } from './store/store.ts';
 import type { Outbox } from './sync/outbox.ts';
+
+const CUT_SHORT = 'A caller marked it as completed before its work had ended, which stopped the work.';
 
 /** The five operations. Each is committed, then backed up, then sent, and only here. */
 export class Runs {
   /** Ends that the store could not take, as when the disk was full. */
   readonly #unsaved = new Map<string, [Action, Changes]>();
+  readonly #atWork = new Set<{ runId: string }>();
 
   constructor(
     private readonly store: Store,
@@ -34,7 +38,10 @@ export class Runs {
       if (action === 'start' && !this.store.runs.find(runId)) return this.#create(operation, actor);
       const run = this.get(runId);
       this.assertMayChange(run, actor);
-      return this.#change(run, action, operation, actor);
+      const cutsShort =
+        action === 'complete' && isDaemonsWork(run) && !operation.result && !this.store.runs.isMirrored(runId);
+      const reason = cutsShort ? [CUT_SHORT, operation.reason].join(' ').trim() : operation.reason;
+      return this.#change(run, action, { ...operation, reason }, actor);
     });
   }
 
@@ -44,7 +51,7 @@ export class Runs {
   }
 
   /** Records how the daemon's work ended, now or as soon as the store takes it. Gives the failure, if it did not. */
-  settle(runId: string, action: Action, changes: Changes): unknown {
+  settle(runId: string, action: Action, changes: Changes, flush: Flush = 'now'): unknown {
     try {
       this.store.db.transaction(() => {
         // What was done before an abort is still worth knowing.
@@ -53,7 +60,7 @@ export class Runs {
           this.backups.owe(runId);
         }
         this.change(runId, action, changes);
-      });
+      }, flush);
       this.#unsaved.delete(runId);
       return undefined;
     } catch (error) {
@@ -76,6 +83,29 @@ export class Runs {
       listener(event.run);
     });
     return off;
+  }
+
+  /** Counts as work in a run until the returned function is called. `stop` is called if the run is cut short. */
+  workIn(runId: string, stop: (run: Run) => void): () => void {
+    const work = { runId };
+    const off = this.onEnd(runId, (run) => run.status !== 'completed' && stop(run));
+    this.#atWork.add(work);
+    return () => {
+      off();
+      this.#atWork.delete(work);
+      this.feed.changes.notify();
+    };
+  }
+
+  isBusy(runId: string): boolean {
+    return [...this.#atWork].some((work) => work.runId === runId);
+  }
+
+  /** Nobody has said that loose actions went well, so the run says if some did not. */
+  endingOfActions(runId: string): Changes {
+    const journal = this.store.journal.of(runId);
+    const bad = journal.filter(({ outcome }) => outcome !== 'ok').length;
+    return { reason: bad > 0 ? `${bad} of ${journal.length} steps did not succeed.` : undefined };
   }
 
   assertMayChange(run: Run, actor: Actor): void {

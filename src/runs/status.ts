@@ -1,7 +1,8 @@
 import { isHolder, maySeeContent } from './access.ts';
 import { isOpen, STATUSES, type Status } from './lifecycle.ts';
+import type { Records } from './records.ts';
 import type { Actor, Entry, Result, Run } from './run.ts';
-import { runNotFound } from './run.ts';
+import type { Runs } from './runs.ts';
 import type { Store } from './store/store.ts';
 
 const MOST_LISTED = 50;
@@ -29,13 +30,19 @@ export interface ThreadStatus {
 
 /** How runs and threads stand, as one reader may see them. Without a reader, nothing is held back. */
 export class StatusReader {
+  private readonly store: Store;
+  private readonly runs: Runs;
+
   constructor(
-    private readonly store: Store,
+    { store, runs }: Records,
     private readonly reader?: Actor,
-  ) {}
+  ) {
+    this.store = store;
+    this.runs = runs;
+  }
 
   ofRun(runId: string): RunStatus {
-    const run = this.#get(runId);
+    const run = this.runs.get(runId);
     const children = this.store.runs.list({ parentRunId: runId }, MOST_LISTED + 1);
     return {
       ...this.#listed(run),
@@ -62,8 +69,7 @@ export class StatusReader {
       .sort((a, b) => Number(isOpen(a)) - Number(isOpen(b)) || byAge(a, b))
       .slice(-MOST_LISTED);
 
-    // A run of loose page actions stays open for more of them, which does not mean that work is going on.
-    const resting = latest.filter((run) => isOpen(run) && run.kind === 'actions').length;
+    const resting = latest.filter((run) => this.#isResting(run)).length;
     const status = PRECEDENCE.find((each) => counts[each] > (each === 'running' ? resting : 0));
     const total = STATUSES.reduce((sum, each) => sum + counts[each], 0);
     return {
@@ -76,7 +82,7 @@ export class StatusReader {
   }
 
   isRunOver(runId: string): boolean {
-    return ![this.#get(runId), ...this.store.runs.openDescendants(runId)].some((run) => this.#isAwaited(run));
+    return ![this.runs.get(runId), ...this.store.runs.openDescendants(runId)].some((run) => this.#isAwaited(run));
   }
 
   isThreadOver(taskThreadId: string): boolean {
@@ -88,7 +94,8 @@ export class StatusReader {
 
   /** A parent that waits for its children does not wait for itself. */
   #isAwaited(run: Run): boolean {
-    if (!isOpen(run) || run.kind === 'actions') return false;
+    if (this.runs.isBusy(run.runId)) return true;
+    if (!isOpen(run) || this.#isResting(run)) return false;
     const isReadersOwn = run.kind === 'manual' && this.reader !== undefined && isHolder(run, this.reader);
     return !(isReadersOwn && this.store.runs.hasChildren(run.runId));
   }
@@ -101,9 +108,8 @@ export class StatusReader {
     return !this.reader || maySeeContent(run, this.store.runs.find(run.parentRunId), this.reader);
   }
 
-  #get(runId: string): Run {
-    const run = this.store.runs.find(runId);
-    if (!run) throw runNotFound(runId);
-    return run;
+  /** A run of loose page actions stays open for more of them, which does not mean that work is going on. */
+  #isResting(run: Run): boolean {
+    return isOpen(run) && run.kind === 'actions' && !this.runs.isBusy(run.runId);
   }
 }

@@ -118,7 +118,7 @@ export class AskTask implements Task {
         for (const end of endings) end({ ...ending, files: this.prompt.attachments });
         if (runId !== id) return;
         const outcome = outcomeOf(this.result());
-        runs.settle(id, outcome.action, outcome);
+        runs.settle(id, outcome.action, outcome, 'soon');
       });
       return this;
     } catch (error) {

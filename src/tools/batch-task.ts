@@ -57,9 +57,7 @@ export class BatchTask implements Task {
     this.id = this.#batch.id;
     this.#record = new BatchRecord(recorder, request.steps, this.id, requestId);
     this.#batch.changes.on(() => this.changes.notify());
-    const off = recorder.records.runs.onEnd(this.#record.runId, ({ status }) => {
-      if (status !== 'completed') void this.#batch.stop();
-    });
+    const off = recorder.records.runs.workIn(this.#record.runId, () => void this.#batch.stop());
     this.#ended = this.#run().finally(off);
   }
 

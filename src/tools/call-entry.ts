@@ -43,9 +43,9 @@ function recordFirst(intent: Intent, { recorder, signal }: Context): OpenEntry {
   const cancel = (): void => over.abort(signal.reason);
   signal.addEventListener('abort', cancel);
   if (signal.aborted) cancel();
-  const off = recorder.records.runs.onEnd(runId, ({ status }) => {
-    if (status !== 'completed') over.abort(new CometError('STOPPED', `Its run ${runId} has ended as ${status}.`));
-  });
+  const off = recorder.records.runs.workIn(runId, ({ status }) =>
+    over.abort(new CometError('STOPPED', `Its run ${runId} has ended as ${status}.`)),
+  );
   return {
     signal: over.signal,
     end(ending): void {

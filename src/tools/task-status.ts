@@ -23,13 +23,18 @@ export const taskStatus: Tool = defineTool({
   readOnly: true,
   commands: [
     { name: 'status', summary: 'Show a run or a task thread as JSON, or wait for its end', positional: ['runId'] },
+    { name: 'lifecycle status', summary: 'The same as comet status', positional: ['runId'] },
+    { name: 'runs status', summary: 'The same as comet status', positional: ['runId'] },
   ],
 
-  async run({ runId, timeout }, context) {
+  async run({ runId: given, timeout }, context) {
     const { recorder, identity, pageSize } = context;
     const { store, feed } = recorder.records;
-    const taskThreadId = identity.taskThreadId ?? identity.owner;
-    const reader = new StatusReader(store, recorder.actor);
+    const hasThread = (name: string): boolean => Object.keys(store.runs.threadCounts(name)).length > 0;
+    const namesThread = given !== undefined && !store.runs.find(given) && hasThread(given);
+    const runId = namesThread ? undefined : given;
+    const taskThreadId = namesThread ? given : (identity.taskThreadId ?? identity.owner);
+    const reader = new StatusReader(recorder.records, recorder.actor);
     if (runId && !store.runs.find(runId)) return fromCenter(runId, context, () => reader.ofRun(runId));
 
     const isOver = (): boolean => (runId ? reader.isRunOver(runId) : reader.isThreadOver(taskThreadId));
@@ -38,7 +43,7 @@ export const taskStatus: Tool = defineTool({
         throw context.signal.aborted ? new CometError('CANCELLED', 'The caller stopped waiting.') : error;
       });
     }
-    const isKnown = runId !== undefined || Object.keys(store.runs.threadCounts(taskThreadId)).length > 0;
+    const isKnown = runId !== undefined || hasThread(taskThreadId);
     const commandCenter = await askCenter(runId ? { runId } : { taskThreadId }, isKnown, context);
     const status = fitted(runId ? reader.ofRun(runId) : reader.ofThread(taskThreadId), pageSize);
     return { ...status, timedOut: timeout ? !isOver() : undefined, commandCenter, untrusted: UNTRUSTED_FIELDS };

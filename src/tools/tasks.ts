@@ -44,6 +44,7 @@ export class Tasks {
 
   /** What a poll that names no task means. Steps whose result the caller has had do not hide an earlier ask. */
   latest(owner: string): Task | undefined {
+    this.#forgetPruned(owner);
     const inMemory = (): Entry | undefined =>
       this.#of(owner).findLast(({ task, fetched }) => task.kind !== 'steps' || !fetched);
     if (inMemory()?.isRecalled !== false) {
@@ -55,6 +56,7 @@ export class Tasks {
 
   find(caller: string, written: string): Task {
     const id = written.trim();
+    this.#forgetPruned(caller);
     const entry = this.#entries.get(id) ?? this.#recall(this.#stored(id));
     if (!entry) throw new CometError('TASK_NOT_FOUND', `No task found with ID: ${written}`);
     if (entry.owner !== caller) throw notYours(`task ${id}`, entry.owner, caller);
@@ -133,6 +135,14 @@ export class Tasks {
   #of(owner: string): Entry[] {
     const entries = [...this.#entries.values()].filter((entry) => entry.owner === owner);
     return entries.sort((one, other) => one.startedAt - other.startedAt);
+  }
+
+  /** Those that read their report from the store. */
+  #forgetPruned(owner: string): void {
+    for (const { task } of this.#of(owner)) {
+      if (task.kind === 'run' && !task.isWorking && !this.records().store.runs.find(task.id))
+        this.#entries.delete(task.id);
+    }
   }
 
   #stored(id: string): (Run | KeptBatch | undefined)[] {

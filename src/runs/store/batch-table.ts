@@ -43,6 +43,10 @@ export class BatchTable {
     return this.#latest("owner = ? AND json ->> 'requestId' = ?", owner, requestId);
   }
 
+  hasUnended(runId: string): boolean {
+    return this.#latest("json ->> 'runId' = ? AND json -> 'report' IS NULL", runId) !== undefined;
+  }
+
   #latest(where: string, ...values: string[]): KeptBatch | undefined {
     return this.db.documents<KeptBatch>(
       `SELECT json FROM batches WHERE ${where} ORDER BY id DESC LIMIT 1`,

@@ -1,12 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import type { Database as Sqlite, Statement } from 'node-sqlite3-wasm';
-import { CometError } from '../../base/errors.ts';
+import { CometError, hasCode, messageOf } from '../../base/errors.ts';
+import { log } from '../../base/log.ts';
 import { storeFailure } from './failures.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 type Value = string | number | null;
-export type Flush = 'now' | 'later';
+/**
+ * Every commit survives a crash of the daemon at once. This says when it survives a power cut: when it has returned,
+ * a moment afterwards, or with the next commit that is flushed.
+ */
+export type Flush = 'now' | 'soon' | 'later';
 
 /** One SQLite file, for one process at a time. A transaction that has returned is on disk. */
 export class Database {
@@ -76,10 +82,7 @@ export class Database {
     this.transaction(() => this.all(sql, ...values));
   }
 
-  /**
-   * One inside another is part of the outer one. With `flush: 'later'` the commit survives a crash of the daemon at
-   * once, and a power cut after the next flush, which saves waiting for the disk.
-   */
+  /** One inside another is part of the outer one. */
   transaction<T>(work: () => T, flush: Flush = 'now'): T {
     if (this.#afterCommit) return work();
     if (!this.isOpen || !this.#isHeld()) throw this.#gone();
@@ -98,6 +101,7 @@ export class Database {
     } finally {
       this.#afterCommit = undefined;
     }
+    if (flush === 'soon') void this.#flushLog();
     for (const step of afterCommit) step();
     return result;
   }
@@ -144,6 +148,16 @@ export class Database {
       for (const migration of migrations.slice(version)) this.sqlite.exec(migration);
       this.sqlite.exec(`PRAGMA user_version = ${migrations.length}`);
     });
+  }
+
+  /** What SQLite does for `now`, but off the main thread. Without a log, its content is in the file already. */
+  async #flushLog(): Promise<void> {
+    try {
+      const wal = await open(`${this.file}-wal`, 'r+');
+      await wal.sync().finally(() => wal.close());
+    } catch (error) {
+      if (!hasCode(error, 'ENOENT')) log(`The run store could not be flushed: ${messageOf(error)}`);
+    }
   }
 
   /** A daemon whose socket was removed lives on for a moment beside its successor. */

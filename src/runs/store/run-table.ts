@@ -1,5 +1,6 @@
 import type { Status } from '../lifecycle.ts';
 import type { Actor, Run } from '../run.ts';
+import { REMEMBERED_MS } from './batch-table.ts';
 import type { Database } from './database.ts';
 
 /** What the store knows of a run, besides its fields. */
@@ -166,15 +167,17 @@ export class RunTable {
     return this.db.column<string>(sql, kept)[0];
   }
 
-  /** Runs that had ended by then and have no open child, oldest first. */
+  /** Runs that had ended by then, oldest first. One whose `requestId` still guards against a repeat is left out. */
   endedBy(time: string, mustBeSent: boolean, limit: number): { runId: string; stamp: number }[] {
     return this.db.all(
       `SELECT run_id AS runId, stamp FROM runs AS old WHERE ended_at <= ?
         AND NOT EXISTS (SELECT 1 FROM runs WHERE parent = old.run_id AND ${OPEN})
         AND NOT (? AND EXISTS (SELECT 1 FROM outbox WHERE run_id = old.run_id))
+        AND (request_id IS NULL OR json ->> 'createdAt' < ?)
       ORDER BY ended_at LIMIT ?`,
       time,
       Number(mustBeSent),
+      new Date(Date.now() - REMEMBERED_MS).toISOString(),
       limit,
     );
   }

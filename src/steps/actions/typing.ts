@@ -70,8 +70,9 @@ export const press: Action = {
     if (element) await focus(context, await controlOf(context, element), 'keep');
     await context.input.press(value);
     // One letter after another may spell a password.
-    if ([...value].length === 1) await context.tab.learnPasswords();
-    const key = [...value].length === 1 ? 'a key' : value;
+    const isCharacter = [...value.replace(/^shift\+/i, '')].length === 1;
+    if (isCharacter) await context.tab.learnPasswords();
+    const key = isCharacter ? 'a key' : value;
     return { summary: element ? `${key} in ${element.description}` : key };
   },
 };
