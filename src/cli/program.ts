@@ -14,13 +14,14 @@ const GROUPS: Record<string, string> = {
   passphrase: 'Set or remove the passphrase that proves it is you who confirms',
   playbook: 'List, check, run, save and resume playbooks',
   session: 'Start, show or quit the browser',
-  daemon: 'Show or end the daemon',
+  schedule: 'Run playbooks by the clock',
+  daemon: 'Show or end the daemon, or start it at login',
 };
 /** Another spelling that people try. */
 const ALSO: Record<string, string[]> = { path: ['--path', '-o, --output'], tabId: ['--tab-id', '--tab'] };
 const ALSO_GLOBAL = { agent: 'agent-id', thread: 'task-thread-id' };
 const ALSO_COMMANDS: Record<string, string[]> = { status: ['task-status', 'task_status'] };
-const IDENTITY_ARGUMENTS = ['agentId', 'taskThreadId'];
+const WITHOUT_FLAG = ['agentId', 'taskThreadId', 'variables'];
 const FOOTER = `
 Examples:
   comet ask "Why is the sky blue?"
@@ -92,7 +93,7 @@ function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void
   });
   const isFlag = (name: string): boolean =>
     !positional.includes(name) &&
-    !IDENTITY_ARGUMENTS.includes(name) &&
+    !WITHOUT_FLAG.includes(name) &&
     !(name in (spec.fixed ?? {})) &&
     (spec.only?.includes(name) ?? true);
   const flags = Object.entries(fields).flatMap(([name, field]) => {
@@ -119,16 +120,22 @@ function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void
       ...flags.map(({ name, option }): [string, unknown] => [name, command.getOptionValue(option.attributeName())]),
       ['format', ownFormat],
     ];
-    const args = {
+    const args: Record<string, unknown> = {
       ...spec.defaults,
       ...Object.fromEntries(given.flatMap(([name, value]) => (value === undefined ? [] : [[name, unmark(value)]]))),
       ...spec.fixed,
+      ...(spec.variables && { variables: variablesOf(spec.variables, options) }),
     };
     if (spec.stdin && args[spec.stdinUnless ?? ''] === undefined)
       await (await import('./stdin.ts')).addStdin(args, spec.stdin, (name) => fields[name]?.type === 'array');
     const formats = fields.format?.enum ?? [];
     await runCall(tool.name, args, spec, options, formats);
   });
+}
+
+function variablesOf(names: string[], { profile }: GlobalOptions): Record<string, string | undefined> {
+  const env: NodeJS.ProcessEnv = { ...process.env, ...(profile && { COMET_PROFILE: profile }) };
+  return Object.fromEntries(names.map((name) => [name, env[name]]));
 }
 
 /** Values stay text: the daemon reads them as it does a model's. */

@@ -12,6 +12,7 @@ import { type Claim, identify, requireFullIdentity } from '../ownership/identity
 import { Names } from '../ownership/names.ts';
 import { Presence } from '../ownership/presence.ts';
 import { Registry } from '../ownership/registry.ts';
+import { Schedules } from '../playbooks/schedules.ts';
 import { Keeper } from '../runs/keeper.ts';
 import { endWithBrowser } from '../runs/recovery.ts';
 import { runOnRecord } from '../tools/call-entry.ts';
@@ -24,6 +25,7 @@ import { readVariables } from './config.ts';
 import { HttpFront } from './http-front.ts';
 import { findTool, parseInput } from './input.ts';
 import { JobWorker } from './job-worker.ts';
+import { ScheduleStarter } from './schedule-starter.ts';
 import type { Settings } from './settings.ts';
 import { watchSync } from './sync-watch.ts';
 import { Workplaces } from './workplaces.ts';
@@ -35,6 +37,7 @@ export class Bridge {
   readonly names: Names;
   readonly http: HttpFront;
   readonly keepalive: Keepalive;
+  readonly schedules: Schedules;
   readonly #tasks = new Tasks(() => this.#keeper.records);
   readonly #secrets = new Secrets();
   readonly #keeper: Keeper;
@@ -64,6 +67,7 @@ export class Bridge {
       () => settings.runs,
       (records) => worker.serve(records),
     );
+    this.schedules = new Schedules(home, new ScheduleStarter(settings, this.#keeper));
     this.#workplaces = new Workplaces(settings, this.#registry, this.#keeper, secretStore);
     this.http = new HttpFront(settings, this.#keeper, this.#workplaces.ownPorts);
     const worker = new JobWorker(settings, this.#registry, this.#presence, this.#workplaces, this.#tasks);
@@ -154,6 +158,7 @@ export class Bridge {
       session: new BrowserSession(this.#registry),
       person: new Person(delivery.answerer, this.#passphrase, this.#secrets),
       keepalive: this.keepalive,
+      schedules: this.schedules,
       daemon: this.daemon,
       serve: (address) => this.http.serve(address, env, delivery.signal),
       warn: (message) => void warnings.push(message),

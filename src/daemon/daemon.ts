@@ -30,6 +30,7 @@ export class Daemon {
   ) {
     this.#bridge = new Bridge(settings, {
       stop: () => this.stop('it was told to stop'),
+      checkSettings: () => settings.refresh(),
       status: () => ({ pid: process.pid, version: VERSION, home: settings.home, clients: this.#clients.size }),
     });
     listening.server.on('connection', (socket) => this.#accept(socket));
@@ -106,8 +107,8 @@ export class Daemon {
   #check(): void {
     const { hasWork } = this.#bridge;
     const idleMs = this.settings.current.idleMinutes * 60_000 + CHECK_EVERY_MS;
-    const keepsLogins = !this.#isLeaving && this.#bridge.keepalive.tick();
-    if (hasWork || keepsLogins || this.#bridge.isSyncing || this.#clients.size > 0) this.#lastActiveAt = Date.now();
+    const hasDuties = !this.#isLeaving && [this.#bridge.keepalive.tick(), this.#bridge.schedules.tick()].includes(true);
+    if (hasWork || hasDuties || this.#bridge.isSyncing || this.#clients.size > 0) this.#lastActiveAt = Date.now();
     this.#bridge.tidy().catch((error) => log('Tabs could not be tidied', error));
     if (!this.listening.isReachable()) this.leave('its socket or secret is gone');
     else if (this.#isReplaced && !hasWork) this.leave('a newer version takes over');

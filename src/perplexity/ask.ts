@@ -31,6 +31,8 @@ export interface Prompt {
   /** Absolute paths that the caller may read. */
   attachments: string[];
   shortcut?: Shortcut;
+  /** Gets the bytes of the answer's stream. */
+  onStream?(bytes: Buffer): void;
 }
 
 const ANSWERS_TAKEN_MS = 5000;
@@ -124,7 +126,7 @@ export class Ask {
 
     const stopButton = await StopButton.beforeSubmit(tab);
     const pageAnswer = await PageAnswer.beforeSubmit(tab, prompt.shortcut ? '' : prompt.text, stopButton);
-    const streams = new Streams(tab.site, changes);
+    const streams = new Streams(tab.site, changes, prompt.onStream);
     this.#streams = streams;
     streams.listen(tab.page, 'tab');
     const { text, mode, shortcut } = prompt;

@@ -87,13 +87,13 @@ export class Desk implements ChatHost {
 
   /** Tries the mode in the page first, so that one that the account lacks is refused now. */
   async switchMode(mode: Mode): Promise<void> {
-    await this.#withIdleTab((tab) => selectMode(tab, mode));
+    await this.withIdleTab((tab) => selectMode(tab, mode));
     this.#mode = mode;
     this.chatChanged(this.#chat);
   }
 
   shortcuts(): Promise<Shortcut[]> {
-    return this.#withIdleTab(listShortcuts);
+    return this.withIdleTab(listShortcuts);
   }
 
   chatChanged(chat: Chat): void {
@@ -138,7 +138,7 @@ export class Desk implements ChatHost {
   }
 
   /** Keys pressed in a tab that is at work could stop its answer, so then a second tab serves. */
-  async #withIdleTab<T>(job: (tab: SitePage) => Promise<T>): Promise<T> {
+  async withIdleTab<T>(job: (tab: SitePage) => Promise<T>): Promise<T> {
     const chat = this.#workingIn(this.#chat) ? new Chat(this, undefined, true) : this.#chat;
     try {
       return await chat.run(async () => job(await chat.ready([])));

@@ -37,6 +37,7 @@ export class Streams {
   constructor(
     private readonly site: Site,
     private readonly changes: Changes,
+    private readonly onStream?: (bytes: Buffer) => void,
   ) {}
 
   /** In a side panel only requests that name this turn are read; the rest is the user's. */
@@ -149,6 +150,7 @@ export class Streams {
     });
     const readable = await reading.request.stream((bytes) => {
       decoder.write(bytes);
+      if (reading.kind === 'ask') this.onStream?.(bytes);
       reading.bytes += bytes.length;
       reading.sawEndEvent = decoder.sawEndEvent;
       this.lastByteAt = performance.now();

@@ -16,6 +16,7 @@ export const act: Tool = defineTool({
   // The steps are checked by their own parser, whose errors name the step.
   input: { steps: z.array(z.unknown().meta(z.toJSONSchema(writtenStep, { io: 'input' }))), ...BATCH_ARGUMENTS },
   needs: 'identity',
+  destructive: true,
   commands: [],
   run: ({ steps, ...options }, context) => runSteps(steps, options, context),
   word: wordFirst,

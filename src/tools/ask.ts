@@ -28,6 +28,7 @@ export const ask: Tool = defineTool({
     normalize: z.boolean().optional().describe('Strip bullets and line breaks'),
   },
   needs: 'identity',
+  destructive: true,
   commands: [
     { name: 'ask', summary: 'Ask Perplexity, following up in your current thread', ...command },
     {

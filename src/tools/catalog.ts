@@ -41,7 +41,7 @@ interface McpTool {
   name: string;
   description: string;
   inputSchema: CatalogEntry['schema'];
-  annotations?: { readOnlyHint: boolean };
+  annotations: { readOnlyHint: true } | { destructiveHint: boolean };
 }
 
 function listForMcp(): McpTool[] {
@@ -50,7 +50,9 @@ function listForMcp(): McpTool[] {
     name,
     description,
     inputSchema: schema,
-    annotations: tools[index]?.readOnly ? { readOnlyHint: true } : undefined,
+    annotations: tools[index]?.readOnly
+      ? { readOnlyHint: true }
+      : { destructiveHint: tools[index]?.destructive === true },
   }));
 }
 

@@ -4,7 +4,7 @@ import { LONGEST_WAIT_MS } from '../base/wait.ts';
 import { newRunId } from '../runs/operation.ts';
 import { id, type Run, shorten } from '../runs/run.ts';
 import { Batch } from '../steps/batch.ts';
-import { parseSteps, writtenStep } from '../steps/step.ts';
+import { parseSteps } from '../steps/step.ts';
 import { stepsInTextOrFile } from '../steps/written.ts';
 import { promptText, WAITING_COMMAND } from './asking.ts';
 import { JOB_VERSION, type Job, needsOf, type Work } from './jobs.ts';
@@ -30,7 +30,7 @@ export const delegate: Tool = defineTool({
   input: {
     description: z.string().describe('The errand; with steps, a label'),
     steps: z
-      .array(z.unknown().meta(z.toJSONSchema(writtenStep, { io: 'input' })))
+      .array(z.unknown().meta({ type: 'object', properties: { action: { type: 'string' } } }))
       .optional()
       .describe('As in comet_act'),
     template: z.string().optional().describe("A playbook's name"),
@@ -43,6 +43,7 @@ export const delegate: Tool = defineTool({
     requestId: z.string().optional(),
   },
   needs: 'identity',
+  destructive: true,
   commands: [
     { name: 'delegate', summary: 'Hand a task to a sub-agent', positional: ['description...'], ...WAITING_COMMAND },
   ],

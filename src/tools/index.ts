@@ -2,7 +2,9 @@ import { act, actAtShell } from './act.ts';
 import { ask } from './ask.ts';
 import { connect } from './connect.ts';
 import { daemonStatus, daemonStop } from './daemon.ts';
+import { daemonInstall, daemonUninstall } from './daemon-install.ts';
 import { delegate } from './delegate.ts';
+import { doctor, health } from './doctor/tool.ts';
 import { inspect } from './inspect.ts';
 import { lifecycleTools } from './lifecycle.ts';
 import { login } from './login.ts';
@@ -11,6 +13,7 @@ import { browse, navigate } from './navigate.ts';
 import { passphraseRemove, passphraseSet } from './passphrase.ts';
 import { pdf } from './pdf.ts';
 import { approve } from './playbook/approve.ts';
+import { scheduleAdd, scheduleList, scheduleRemove } from './playbook/schedule.ts';
 import { playbook, playbookSchemaTool } from './playbook/tool.ts';
 import { poll } from './poll.ts';
 import { readPage } from './read-page.ts';
@@ -21,6 +24,7 @@ import { screenshot } from './screenshot.ts';
 import { secretList, secretRemove, secretSet } from './secret.ts';
 import { serve } from './serve.ts';
 import { sessionStart, sessionStatus, sessionStop } from './session.ts';
+import { setup } from './setup.ts';
 import { shortcut } from './shortcut.ts';
 import { stop } from './stop.ts';
 import { tabGroups } from './tab-groups.ts';
@@ -52,6 +56,9 @@ export const TOOLS: Tool[] = [
   playbook,
   playbookSchemaTool,
   approve,
+  scheduleAdd,
+  scheduleList,
+  scheduleRemove,
   ...lifecycleTools,
   taskStatus,
   delegate,
@@ -74,4 +81,9 @@ export const TOOLS: Tool[] = [
   sessionStop,
   daemonStatus,
   daemonStop,
+  daemonInstall,
+  daemonUninstall,
+  setup,
+  doctor,
+  health,
 ];

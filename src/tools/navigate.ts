@@ -13,6 +13,7 @@ export const navigate: Tool = defineTool({
   description: "Open a URL in your own background tab. Replies with the start of the page's tree.",
   input: { url: z.string(), tabId: BATCH_ARGUMENTS.tabId, timeout: BATCH_ARGUMENTS.timeout },
   needs: 'identity',
+  destructive: true,
   commands: [],
   run: ({ url, ...options }, context) => runSteps([{ action: 'navigate', url }], options, context),
   word: wordFirst,

@@ -23,6 +23,7 @@ export const shortcut: Tool = defineTool({
     ...ASK_ARGUMENTS,
   },
   needs: 'identity',
+  destructive: true,
   commands: [
     {
       name: 'shortcut',

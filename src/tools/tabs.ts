@@ -36,6 +36,7 @@ export const tabs: Tool = defineTool({
     to: z.string().optional().describe('For release: an agentId'),
   },
   needs: 'identity',
+  destructive: true,
   commands: [
     command('list', 'List the tabs, with their owners', [], ['domain']),
     command('open', 'Open another tab, and make it your current one', ['url']),

@@ -7,6 +7,7 @@ import type { Identity } from '../ownership/identity.ts';
 import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Desk } from '../perplexity/desk.ts';
 import type { Approvals } from '../playbooks/approvals.ts';
+import type { Schedules } from '../playbooks/schedules.ts';
 import type { Intent } from '../runs/journal.ts';
 import type { Person } from './person.ts';
 import type { Recorder } from './recorder.ts';
@@ -80,7 +81,9 @@ export interface Context extends Delivery, Workplace {
   keepalive: Keepalive;
   /** Adds a note to the reply. */
   warn(message: string): void;
-  daemon: { status(): DaemonStatus; stop(): void };
+  schedules: Schedules;
+  /** `checkSettings` throws while config.json is invalid. */
+  daemon: { status(): DaemonStatus; stop(): void; checkSettings(): void };
 }
 
 /** One way to call a tool from the shell. Its other arguments become flags. */
@@ -99,6 +102,8 @@ export interface Command {
   fixed?: Record<string, unknown>;
   /** The arguments that become flags, if not all do. */
   only?: string[];
+  /** Variables of the shell that are passed as the argument `variables`. */
+  variables?: string[];
   /** Flags whose name is not the argument's. */
   flags?: Record<string, string>;
   /** The command of its group that runs when none is named. */
@@ -126,6 +131,8 @@ export interface Tool<Input = object, Data extends object = object> {
   /** `identity`: browser work, which passes the entry gate. `nothing`: works even while the settings are invalid. */
   needs: 'identity' | 'settings' | 'nothing';
   readOnly?: boolean;
+  /** It can change or lose something that the user cares about. */
+  destructive?: boolean;
   /** For a person at a shell, and not offered to models. */
   cliOnly?: boolean;
   /**

@@ -56,6 +56,7 @@ export const playbook: Tool = defineTool({
   },
   otherNames: { path: 'name', file: 'name', playbook: 'name', input: 'inputs', task_id: 'runId' },
   needs: 'identity',
+  destructive: true,
   commands: [
     {
       ...command('run', 'Run a playbook, by its name or path', {

@@ -1,0 +1,50 @@
+import { notifyUser } from '../logins/notify.ts';
+import { todayIn } from '../playbooks/dates.ts';
+import type { Schedule, Starter } from '../playbooks/schedules.ts';
+import type { Keeper } from '../runs/keeper.ts';
+import { isOpen } from '../runs/lifecycle.ts';
+import { newRunId } from '../runs/operation.ts';
+import { JOB_VERSION, type Job } from '../tools/jobs.ts';
+import type { Plan } from '../tools/playbook/plan.ts';
+import type { Scheduled } from '../tools/playbook/schedule.ts';
+import type { Settings } from './settings.ts';
+
+/** Puts a schedule's playbook on the queue, as a run of whoever added the schedule. */
+export class ScheduleStarter implements Starter {
+  constructor(
+    private readonly settings: Settings,
+    private readonly keeper: Keeper,
+  ) {}
+
+  async ready(): Promise<void> {
+    this.settings.refresh();
+    await this.keeper.open();
+  }
+
+  /** A run that was resumed goes on in another. */
+  isWorking(runId: string): boolean {
+    const { store, queue } = this.keeper.records;
+    const run = store.runs.find(runId);
+    if (queue.has(runId) || (run && isOpen(run))) return true;
+    const successor = store.trails.of<Plan>(runId)[0]?.resumedAs;
+    return successor !== undefined && this.isWorking(successor);
+  }
+
+  start({ name, timeZone, job: stored }: Schedule, due: Date): string {
+    const { plan, terms, actor } = stored as Scheduled;
+    const { queue, runs } = this.keeper.records;
+    const runId = newRunId('play');
+    const job: Job = {
+      version: JOB_VERSION,
+      terms,
+      work: { kind: 'playbook', plan: { ...plan, today: todayIn(timeZone, due) } },
+    };
+    const metadata = { file: plan.file, schedule: name, dueAt: due.toISOString() };
+    queue.add({ runId, kind: 'playbook', description: name, workflowId: name, metadata }, actor, job, []);
+    runs.onEnd(runId, ({ status, reason }) => {
+      if (status === 'failed')
+        notifyUser(`The schedule ${name} has failed`, `${reason ?? ''} See: comet runs show ${runId}`);
+    });
+    return runId;
+  }
+}

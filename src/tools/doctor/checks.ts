@@ -1,0 +1,164 @@
+import { existsSync } from 'node:fs';
+import { hasCode, ignore, toCometError } from '../../base/errors.ts';
+import type { BrowserInfo } from '../../browser/browser.ts';
+import { siteUrl } from '../../perplexity/site.ts';
+import { SitePage } from '../../perplexity/site-page.ts';
+import type { Context } from '../tool.ts';
+
+/** `unknown`: it could not be looked at, which says nothing against it. */
+export type Health = 'healthy' | 'degraded' | 'down' | 'unknown';
+
+export interface Finding {
+  status: Health;
+  detail: string;
+  fix?: string;
+}
+
+export type Findings = Record<
+  'settings' | 'browser' | 'port' | 'profile' | 'extension' | 'store' | 'sync' | 'perplexity',
+  Finding
+>;
+
+const SYNC_PATIENCE_MS = 2000;
+/** Each look loads the site, so a caller that asks often gets the last one. */
+const SIGN_IN_KEPT_MS = 5 * 60_000;
+const PORT_TROUBLES = ['BROWSER_NO_DEBUG_PORT', 'BROWSER_UNREACHABLE'];
+
+let lastSignIn: { browserId: string; at: number; finding: Finding } | undefined;
+
+/** `force` starts the browser if need be, and relies on nothing that was found before. */
+export async function examine(context: Context, force: boolean): Promise<Findings> {
+  const settings = await finding('down', async () => {
+    context.daemon.checkSettings();
+    return healthy('config.json is valid');
+  });
+  const unchecked = unknown('Not checked');
+  const blank = {
+    settings,
+    browser: unchecked,
+    port: unchecked,
+    profile: unchecked,
+    extension: unchecked,
+    store: unchecked,
+    sync: unchecked,
+    perplexity: unchecked,
+  };
+  if (settings.status === 'down') return blank;
+  const store = await finding('down', () => checkStore(context, force));
+  const [sync, inBrowser] = await Promise.all([
+    store.status === 'down' ? unchecked : checkSync(context),
+    checkBrowser(context, force),
+  ]);
+  return { ...blank, store, sync, ...inBrowser };
+}
+
+async function checkBrowser(context: Context, force: boolean): Promise<Partial<Findings>> {
+  const { session } = context;
+  let info: BrowserInfo | undefined;
+  try {
+    info = (await (force ? session.start() : session.status()))?.browser;
+  } catch (error) {
+    const isPort = hasCode(error, ...PORT_TROUBLES);
+    return isPort
+      ? { browser: { status: 'down', detail: 'It cannot be reached', fix: 'See port.' }, port: trouble('down', error) }
+      : { browser: trouble('down', error) };
+  }
+  if (!info)
+    return {
+      browser: {
+        status: 'degraded',
+        detail: 'None is running',
+        fix: 'The next call starts one; so does `comet session start`.',
+      },
+    };
+
+  const { name, version, headless, endpoint } = info;
+  const agentic = /comet/i.test(name) ? '' : ". Errands for Perplexity's agent need Comet";
+  const [extension, perplexity] = await Promise.all([
+    finding('degraded', async () => healthy(`Loaded; ${(await context.tabs.groups.list()).length} tab group(s)`)),
+    checkSignIn(context, info.id, force),
+  ]);
+  return {
+    browser: healthy(`${name} ${version}${headless ? ', without a window' : ''}${agentic}`),
+    port: /^(127\.|localhost:|\[::1\])/.test(endpoint)
+      ? healthy(`${endpoint}, on loopback`)
+      : {
+          status: 'degraded',
+          detail: `${endpoint} is not on loopback`,
+          fix: 'Whoever reaches it controls the browser. Use a tunnel.',
+        },
+    profile: checkProfile(info),
+    extension,
+    perplexity,
+  };
+}
+
+function checkProfile({ profile }: BrowserInfo): Finding {
+  if (!profile) return healthy('That of the browser which the bridge has attached to');
+  if (!/^([a-z]:)?[\\/]/i.test(profile) || existsSync(profile)) return healthy(profile);
+  return {
+    status: 'degraded',
+    detail: `${profile} is gone, so logins will not last`,
+    fix: 'Run `comet session stop`, then sign in again.',
+  };
+}
+
+async function checkStore({ recorder }: Context, force: boolean): Promise<Finding> {
+  const { db } = (await recorder.keeper.open()).store;
+  if (force) db.check();
+  return healthy(`${db.file} opens${force ? ', and is whole' : ''}`);
+}
+
+async function checkSync({ recorder }: Context): Promise<Finding> {
+  const { center, outbox } = recorder.records;
+  if (!center.isSet) return healthy('No outside Command Center is set');
+  const reply = await center.status({ taskThreadId: 'health' }, SYNC_PATIENCE_MS);
+  // A receiver need not answer questions.
+  const why = 'why' in reply && !/answered (400|404|405|501)|not JSON/.test(reply.why) && reply.why;
+  if (!why && outbox.size === 0) return healthy('The Command Center has every change');
+  const fix =
+    'Runs go on, and their changes are sent later. Check COMET_CC_LIFECYCLE_URL, COMET_CC_TOKEN and daemon.log.';
+  return { status: 'degraded', detail: `${outbox.size} change(s) wait${why ? `; ${why}` : ''}`, fix };
+}
+
+async function checkSignIn({ tabs, desk, signal }: Context, browserId: string, force: boolean): Promise<Finding> {
+  if (tabs.policy.limitsSites) return unknown('Not checked, since you are limited to some sites');
+  const isFresh = lastSignIn?.browserId === browserId && Date.now() - lastSignIn.at < SIGN_IN_KEPT_MS;
+  if (lastSignIn && isFresh && !force) return lastSignIn.finding;
+  const found = await finding('degraded', async () => {
+    const { site } = desk();
+    const tab = await tabs.open();
+    try {
+      const page = new SitePage(tab.page, site).observe();
+      await tab.page.navigate(siteUrl(site(), 'home'));
+      await page.awaitEditor(signal);
+      const isSignedIn = await page.isSignedIn();
+      if (isSignedIn === undefined) return unknown('The site opens, and did not say whether you are signed in');
+      return isSignedIn
+        ? healthy('Signed in')
+        : { status: 'degraded', detail: 'Signed out', fix: 'Run `comet connect --show`, and sign in.' };
+    } finally {
+      await tabs.close(tab.id).catch(ignore);
+    }
+  });
+  lastSignIn = found.status === 'healthy' ? { browserId, at: Date.now(), finding: found } : undefined;
+  return found;
+}
+
+function finding(ifItFails: Health, check: () => Promise<Finding>): Promise<Finding> {
+  return check().catch((error) => trouble(ifItFails, error));
+}
+
+/** An error names its cause, and then what to do. */
+function trouble(status: Health, error: unknown): Finding {
+  const [detail = '', ...advice] = toCometError(error).message.split(/(?<=\.)\s+(?=[A-Z])/);
+  return { status, detail: detail.replace(/\.$/, ''), fix: advice.join(' ') || undefined };
+}
+
+function healthy(detail: string): Finding {
+  return { status: 'healthy', detail };
+}
+
+function unknown(detail: string): Finding {
+  return { status: 'unknown', detail };
+}

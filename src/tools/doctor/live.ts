@@ -1,0 +1,92 @@
+import { ignore } from '../../base/errors.ts';
+import { unlessAborted } from '../../base/wait.ts';
+import { recordingOf } from '../../perplexity/recording.ts';
+import type { Report } from '../../perplexity/report.ts';
+import { type SelectorName, slugOf } from '../../perplexity/site.ts';
+import type { SitePage } from '../../perplexity/site-page.ts';
+import { at } from '../../perplexity/stream/loose.ts';
+import { AskTask } from '../ask-task.ts';
+import type { Context } from '../tool.ts';
+
+export interface Assumption {
+  claim: string;
+  /** Null if the trial did not get that far. */
+  holds: boolean | null;
+  /** What under `site` in config.json would mend it. */
+  key?: string;
+}
+
+export interface Trial {
+  assumptions: Assumption[];
+  error?: string;
+  recording?: string;
+}
+
+/** Its answer has nothing to do with who asks. */
+const QUESTION = 'What is the highest mountain on Earth? Answer in two sentences, with sources.';
+const ANSWER_MS = 120_000;
+const PAGE_LAG_MS = 3000;
+
+/** Asks one question, and tells what the site did as the bridge expects it to. */
+export async function tryTheSite(context: Context): Promise<Trial> {
+  const chunks: Buffer[] = [];
+  const prompt = {
+    text: QUESTION,
+    mode: 'search' as const,
+    attachments: [],
+    onStream: (bytes: Buffer) => chunks.push(bytes),
+  };
+  const task = context.tasks.begin(context, undefined, () =>
+    AskTask.start(context, prompt, { newChat: true }).recordAsRun(undefined),
+  );
+  const report = (await context.tasks
+    .wait(task, ANSWER_MS, context)
+    .finally(() => task.stop().catch(ignore))) as Report;
+  const { inPage, account } = await unlessAborted(context.desk().withIdleTab(lookAround), context.signal).catch(() => ({
+    inPage: [],
+    account: undefined,
+  }));
+
+  const isDone = report.status === 'completed';
+  const isFromStream = isDone && !report.fallbackUsed;
+  const hasLeft = isDone || chunks.length > 0 || report.mode !== undefined;
+  const assumptions: Assumption[] = [
+    { claim: 'The editor takes a prompt, and sends it', holds: hasLeft, key: 'selectors.editor' },
+    {
+      claim: "The page's request shows the prompt and its mode",
+      holds: hasLeft ? report.mode !== undefined : null,
+      key: 'paths.ask',
+    },
+    { claim: 'The answer can be read from the stream, to its end', holds: hasLeft ? isFromStream : null },
+    { claim: 'The stream lists the sources', holds: isFromStream ? report.sources.length > 0 : null },
+    {
+      claim: 'The thread has an address',
+      holds: isDone ? Boolean(slugOf(context.desk().site(), report.threadUrl ?? '')) : null,
+      key: 'paths.thread',
+    },
+    ...inPage.map((each) => (each.key === 'selectors.question' && !isDone ? { ...each, holds: null } : each)),
+  ];
+  const heading = { question: QUESTION, answer: report.answer, isFromPage: report.fallbackUsed };
+  return {
+    assumptions,
+    error: report.error?.message ?? (isDone ? undefined : `No whole answer came within ${ANSWER_MS / 1000} s.`),
+    recording: chunks.length > 0 ? recordingOf(Buffer.concat(chunks).toString(), heading, account) : undefined,
+  };
+}
+
+async function lookAround(tab: SitePage): Promise<{ inPage: Assumption[]; account: unknown }> {
+  const has = async (...names: SelectorName[]): Promise<boolean> =>
+    (await Promise.all(names.map((name) => tab.controls(name)))).flat().length > 0;
+  const hasTurns = await tab.page.until(async () => (await tab.look()).hasTurns, PAGE_LAG_MS);
+  const session = await tab.json('session', PAGE_LAG_MS);
+  const inPage = [
+    { claim: 'The page shows its questions and answers', holds: hasTurns === true, key: 'selectors.question' },
+    {
+      claim: 'The page has a control for the mode',
+      holds: await has('modeButton', 'modeRadio'),
+      key: 'selectors.modeButton',
+    },
+    { claim: 'The page asks who is signed in', holds: session !== undefined, key: 'paths.session' },
+  ];
+  return { inPage, account: at(session, 'user') };
+}
