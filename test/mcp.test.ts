@@ -31,6 +31,7 @@ test('the handshake and the list of tools start no browser, and suit every clien
     for (const field of Object.values(properties)) assertPlain(field);
   }
   assert.ok(tools.length <= 24);
+  assert.ok(Buffer.byteLength(JSON.stringify({ tools })) < 14_000, 'tools/list is over 14 KB');
   assert.ok(tools.some(({ name }) => name === 'comet_ask'));
   for (const { name, inputSchema } of tools) {
     assert.match(name, /^comet_/);

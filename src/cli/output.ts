@@ -5,7 +5,7 @@ import type { Afterword, Reply } from '../link/protocol.ts';
 
 /** Text from a page must not steer the terminal. */
 export function harmless(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, '');
+  return text.replace(/[^\P{Cc}\n\t]|[\u202d\u202e]/gu, '');
 }
 
 export function warn(message: string): void {

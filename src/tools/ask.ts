@@ -16,7 +16,7 @@ const command = {
 export const ask: Tool = defineTool({
   name: 'comet_ask',
   description:
-    "Ask Perplexity a question, or give Comet's agent an errand. Returns the answer in Markdown with its sources. Follows up in the same thread by default.",
+    "Ask Perplexity a question, or give Comet's agent an errand. Gives Markdown with sources. Follows up in the same thread by default.",
   input: {
     prompt: z.string().describe('Sent as written'),
     ...ASK_ARGUMENTS,

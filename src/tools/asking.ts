@@ -14,8 +14,8 @@ export const mode: z.ZodType<Mode> = z.enum(MODES, {
 /** The arguments of every tool that goes on as an ask. */
 export const ASK_ARGUMENTS = {
   newChat: z.boolean().optional().describe('Start a new thread'),
-  timeout: z.number().min(0).optional().describe('How long to wait, in ms (15000). The work goes on after it'),
-  requestId: z.string().optional().describe("A repeated id returns the first call's result"),
+  timeout: z.number().min(0).optional().describe('Ms to wait (15000); the work goes on'),
+  requestId: z.string().optional().describe('A repeat runs nothing again'),
 };
 
 /** A person at a shell waits for the end. */

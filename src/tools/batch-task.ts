@@ -19,8 +19,8 @@ export const tabId: z.ZodOptional<z.ZodString> = z.string().optional();
 /** The arguments of every tool that runs steps. */
 export const BATCH_ARGUMENTS = {
   tabId,
-  timeout: z.number().min(0).optional().describe('How long to wait, in ms (45000). The work goes on after it'),
-  requestId: z.string().optional().describe('A repeated id runs nothing again'),
+  timeout: z.number().min(0).optional().describe('Ms to wait (45000); the work goes on'),
+  requestId: z.string().optional().describe('A repeat runs nothing again'),
 };
 
 export interface BatchOptions {

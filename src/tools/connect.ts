@@ -4,7 +4,7 @@ import { defineTool, type Tool } from './tool.ts';
 
 export const connect: Tool = defineTool({
   name: 'comet_connect',
-  description: 'Start or attach to the browser, and open Perplexity in your own tab. Other tools do this on demand.',
+  description: 'Start or attach to the browser, and open Perplexity in your own tab. Optional.',
   input: {
     clean: z.boolean().optional().describe('Close your own idle tabs first'),
     show: z.boolean().optional().describe('Bring the tab to the front, for the user to sign in'),

@@ -26,7 +26,7 @@ type Status = 'success' | 'failure' | 'partial' | 'cancelled' | 'pending';
 export const delegate: Tool = defineTool({
   name: 'comet_delegate',
   description:
-    "Hand a task to a sub-agent with its own tab, as a child run: an errand for Comet's agent, or steps. Tasks queue. Replies in JSON.",
+    "Hand a task to a sub-agent with its own tab, as a child run: an errand for Comet's agent, steps or a playbook.",
   input: {
     description: z.string().describe('The errand; with steps, a label'),
     steps: z

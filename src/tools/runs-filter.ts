@@ -10,7 +10,7 @@ const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 8
 
 export const FILTER_ARGUMENTS = {
   status: z.enum(STATUSES).optional(),
-  kind: z.string().optional().describe('manual, actions, ask or delegate'),
+  kind: z.string().optional().describe('manual, actions, ask, delegate or playbook'),
   route: z.enum(ROUTES).optional(),
   parent: id.optional().describe("Only this run's children"),
   since: z.string().optional().describe('An age such as 30m, 2h or 7d, or a date such as 2026-01-31'),

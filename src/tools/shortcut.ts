@@ -15,8 +15,7 @@ interface Listing {
 
 export const shortcut: Tool = defineTool({
   name: 'comet_shortcut',
-  description:
-    "Run one of the account's Perplexity shortcuts, as comet_ask would a prompt. Without a name, lists them.",
+  description: 'Run a Perplexity shortcut as an ask. Without a name, lists them.',
   input: {
     name: z.string().optional().describe('With or without its slash'),
     input: z.string().optional().describe('Text after the shortcut'),
