@@ -20,7 +20,7 @@ const MAY_IMPORT = {
   logins: ['browser', 'page', 'ownership'],
   playbooks: ['steps', 'page', 'guards', 'perplexity'],
   runs: [],
-  http: ['runs'],
+  http: ['runs', 'guards', 'link', 'tools', 'mcp/server.ts'],
   setup: [],
   tools: [...CORE, 'link', 'setup'],
   daemon: [...CORE, 'link', 'tools', 'http', 'mcp/server.ts'],

@@ -113,6 +113,7 @@ const TAKE_NO_TAB = [
   'comet_task_status',
   ...['list', 'search', 'show', 'follow', 'export', 'prune', 'import'].map((action) => `runs_${action}`),
   'serve',
+  ...['create', 'list', 'revoke'].map((action) => `token_${action}`),
   'session_start',
   'session_status',
   'session_stop',

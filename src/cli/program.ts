@@ -11,6 +11,7 @@ const GROUPS: Record<string, string> = {
   lifecycle: 'Start, update or end a run of your own',
   runs: 'List, search, show, follow, export, prune and import runs',
   secret: 'Store, list or remove passwords and keys for one-time codes',
+  token: 'Make, list or revoke the tokens of remote agents',
   passphrase: 'Set or remove the passphrase that proves it is you who confirms',
   playbook: 'List, check, run, save and resume playbooks',
   session: 'Start, show or quit the browser',

@@ -5,10 +5,11 @@ import { Passphrase } from '../guards/passphrase.ts';
 import { SecretStore } from '../guards/secret-store.ts';
 import { takeSecretVariables } from '../guards/secret-variables.ts';
 import { Secrets } from '../guards/secrets.ts';
+import { Tokens } from '../guards/tokens.ts';
 import { isNewer, type Progress, type Reply, VERSION } from '../link/protocol.ts';
 import { Keepalive } from '../logins/keepalive.ts';
 import { BrowserSession } from '../ownership/browser-session.ts';
-import { type Claim, identify, requireFullIdentity } from '../ownership/identity.ts';
+import { type Claim, identify, requireBound, requireFullIdentity } from '../ownership/identity.ts';
 import { Names } from '../ownership/names.ts';
 import { Presence } from '../ownership/presence.ts';
 import { Registry } from '../ownership/registry.ts';
@@ -42,6 +43,7 @@ export class Bridge {
   readonly #secrets = new Secrets();
   readonly #keeper: Keeper;
   readonly #passphrase: Passphrase;
+  readonly #tokens: Tokens;
   readonly #presence: Presence;
   readonly #staying = new WeakSet<AbortSignal>();
   readonly #registry: Registry;
@@ -59,6 +61,7 @@ export class Bridge {
     browsers.onGone = (wasQuit) => void setImmediate(() => this.#endWithBrowser(wasQuit));
     this.names = new Names(home);
     this.#passphrase = new Passphrase(home);
+    this.#tokens = new Tokens(home);
     this.#registry = new Registry(home, browsers, this.#secrets, () => settings.current.tabGroups);
     this.#presence = new Presence(this.#registry, (owner) => this.#tasks.of(owner).some((task) => task.isWorking));
     this.keepalive = new Keepalive(home, this.#registry, this.#presence, () => settings.refresh());
@@ -69,7 +72,7 @@ export class Bridge {
     );
     this.schedules = new Schedules(home, new ScheduleStarter(settings, this.#keeper));
     this.#workplaces = new Workplaces(settings, this.#registry, this.#keeper, secretStore);
-    this.http = new HttpFront(settings, this.#keeper, this.#workplaces.ownPorts);
+    this.http = new HttpFront(this, this.#tokens, this.#keeper, this.#workplaces.ownPorts);
     const worker = new JobWorker(settings, this.#registry, this.#presence, this.#workplaces, this.#tasks);
   }
 
@@ -144,19 +147,21 @@ export class Bridge {
   }
 
   #contextFor(tool: Tool, input: object, caller: Caller, delivery: Delivery, warnings: string[]): Context {
-    const { env, cwd, front, fallback } = caller;
+    const { env, cwd, front, fallback, remote } = caller;
     const fromEnv = { agentId: env.COMET_AGENT_ID, taskThreadId: env.COMET_TASK_THREAD_ID };
     const identity = identify([input, fromEnv], caller.defaultName);
+    if (remote) requireBound(identity, remote);
     if (tool.needs === 'identity' && (this.settings.current.multiAgent || readVariables(env).multiAgent)) {
       requireFullIdentity(identity);
     }
-    const actor = { ...identity, client: caller.defaultName(), route: front, fallback };
+    const actor = { ...identity, client: caller.defaultName(), route: front, fallback, isBound: remote !== undefined };
     return {
       ...delivery,
-      ...this.#workplaces.ofCaller(actor, { cwd, env: tool.needs === 'nothing' ? {} : env }),
+      ...this.#workplaces.ofCaller(actor, { cwd, remote, env: tool.needs === 'nothing' ? {} : env }),
       tasks: this.#tasks,
       session: new BrowserSession(this.#registry),
       person: new Person(delivery.answerer, this.#passphrase, this.#secrets),
+      tokens: this.#tokens,
       keepalive: this.keepalive,
       schedules: this.schedules,
       daemon: this.daemon,

@@ -1,5 +1,9 @@
+import type { Remote } from '../guards/tokens.ts';
+
 export interface Caller {
-  front: 'cli' | 'mcp';
+  front: 'cli' | 'mcp' | 'http';
+  /** What its token binds it to. */
+  remote?: Remote;
   version: string;
   cwd: string;
   env: Record<string, string>;

@@ -4,15 +4,21 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
 import { decodeText } from '../base/text-file.ts';
+import { type Remote, remoteName, type Tokens } from '../guards/tokens.ts';
+import type { Access } from '../http/access.ts';
+import { FILES_PATH, filesRoute } from '../http/files-route.ts';
 import { LIFECYCLE_PATH, lifecycleRoute } from '../http/lifecycle-route.ts';
+import { MCP_PATH, mcpRoute } from '../http/mcp-route.ts';
+import { API_PATH, restRoute } from '../http/rest-route.ts';
 import { serveHttp } from '../http/server.ts';
 import type { Keeper } from '../runs/keeper.ts';
 import type { Serving } from '../tools/tool.ts';
 import { readVariable, token as tokenSchema } from './config.ts';
-import type { Settings } from './settings.ts';
+import { type Backend, remoteAgent } from './remote.ts';
 
 const DEFAULT = { host: '127.0.0.1', port: 3456 };
 const TOKEN_FILE = 'http-token';
+const DEFAULT_AGENT = 'remote';
 
 /** The daemon's HTTP servers. Each is open for as long as the `comet serve` that asked for it runs. */
 export class HttpFront {
@@ -22,7 +28,8 @@ export class HttpFront {
   });
 
   constructor(
-    private readonly settings: Settings,
+    private readonly bridge: Backend,
+    private readonly tokens: Tokens,
     private readonly keeper: Keeper,
     private readonly ownPorts: Set<string>,
   ) {}
@@ -32,7 +39,8 @@ export class HttpFront {
     env: Record<string, string>,
     until: AbortSignal,
   ): Promise<Serving> {
-    const { settings, keeper, ownPorts } = this;
+    const { bridge, tokens, keeper, ownPorts } = this;
+    const { settings } = bridge;
     const given = readVariable('COMET_BRIDGE_TOKEN', tokenSchema, env.COMET_BRIDGE_TOKEN);
     const tokenFile = join(settings.home, TOKEN_FILE);
     const options = {
@@ -42,9 +50,20 @@ export class HttpFront {
         readVariable('COMET_HTTP_PORT', z.number().int().min(0).max(65_535), env.COMET_HTTP_PORT) ??
         DEFAULT.port,
       token: given ?? tokenIn(tokenFile),
+      // The token that is made up goes to other bridges, which must not get the browser with it.
+      agent: given ? remoteAgent(bridge, remoteIn(env), env) : undefined,
+      accessOf(token: string): Access | undefined {
+        const holder = tokens.holderOf(token);
+        return holder && { agent: remoteAgent(bridge, holder.remote, env), revoked: holder.revoked };
+      },
       allowedHosts: () => settings.current.allowedHosts,
     };
-    const { url, close } = await serveHttp(options, { [LIFECYCLE_PATH]: lifecycleRoute(() => keeper.open()) });
+    const { url, close } = await serveHttp(options, {
+      [MCP_PATH]: mcpRoute(),
+      [API_PATH]: restRoute(),
+      [FILES_PATH]: filesRoute(),
+      [LIFECYCLE_PATH]: lifecycleRoute(() => keeper.open()),
+    });
     const port = url.replace(/.*:/, '');
     const end = (): void => void close().finally(() => ownPorts.delete(port));
     ownPorts.add(port);
@@ -52,6 +71,8 @@ export class HttpFront {
     else until.addEventListener('abort', end);
     return {
       url,
+      mcpUrl: url + MCP_PATH,
+      apiUrl: url + API_PATH,
       lifecycleUrl: url + LIFECYCLE_PATH,
       tokenFile: given ? undefined : tokenFile,
       stopped: this.#stopped,
@@ -62,6 +83,12 @@ export class HttpFront {
   stop(): void {
     this.#stop?.();
   }
+}
+
+/** Whom COMET_BRIDGE_TOKEN stands for. */
+function remoteIn(env: Record<string, string>): Remote {
+  const agentId = readVariable('COMET_AGENT_ID', remoteName, env.COMET_AGENT_ID) ?? DEFAULT_AGENT;
+  return { agentId, taskThreadId: env.COMET_TASK_THREAD_ID ?? agentId, secrets: [] };
 }
 
 /** Made up once, so that the senders' settings stay right. */

@@ -33,10 +33,10 @@ export class Workplaces {
     this.#perplexity = new Perplexity(settings.home, () => settings.current.site);
   }
 
-  ofCaller(actor: Actor, { cwd, env }: Pick<Caller, 'cwd' | 'env'>): Workplace {
+  ofCaller(actor: Actor, { cwd, env, remote }: Pick<Caller, 'cwd' | 'env' | 'remote'>): Workplace {
     // The terms can be stored, and other variables hold tokens.
     const kept = Object.entries(env).filter(([name]) => [...RULE_VARIABLES, 'COMET_UPLOAD_ROOT'].includes(name));
-    return this.#of(actor, { rulesOf: actor.owner, cwd, env: Object.fromEntries(kept) }, env);
+    return this.#of(actor, { rulesOf: actor.owner, cwd, env: Object.fromEntries(kept), remote }, env);
   }
 
   /** Under the terms of whoever queued the job, with the daemon's secrets, and a desk that nothing remembers. */
@@ -59,10 +59,16 @@ export class Workplaces {
   #of(actor: Actor, terms: Terms, env: Caller['env'], ownRunId?: string): Workplace {
     const { settings } = this;
     const { owner, agentId, taskThreadId } = actor;
-    const files = new FileRoot(terms.cwd, terms.env.COMET_UPLOAD_ROOT, settings.home);
+    const files = new FileRoot(terms.cwd, terms.env.COMET_UPLOAD_ROOT, settings.home, terms.remote !== undefined);
     const rules = rulesFor(settings.current, terms.rulesOf, terms.env);
-    const policy = new Policy({ ...rules, privatePorts: () => this.#privatePorts() });
-    const tabs = new OwnedTabs(this.registry, owner, { policy, files, vault: new Vault(this.secretStore, env) });
+    // Other schemes lead to this machine's files, and to the browser's settings.
+    const schemes = terms.remote ? [] : rules.schemes;
+    const policy = new Policy({ ...rules, schemes, privatePorts: () => this.#privatePorts() });
+    const tabs = new OwnedTabs(this.registry, owner, {
+      policy,
+      files,
+      vault: new Vault(this.secretStore, env, terms.remote?.secrets),
+    });
     let desk: Desk | undefined;
     return {
       identity: { owner, agentId, taskThreadId },

@@ -22,12 +22,19 @@ export class FileRoot {
     readonly cwd: string,
     readonly chosenRoot: string | undefined,
     readonly home: string,
+    /** Its caller is not to learn even whether a file outside it exists. */
+    readonly isRemote = false,
   ) {}
 
   /** The folder from which a relative path begins. */
   get base(): string {
     const root = this.#root();
     return isInside(root, real(this.cwd)) ? this.cwd : root;
+  }
+
+  /** Throws for a remote caller's path that leads out of its folder. */
+  confine(path: string): void {
+    if (this.isRemote) this.#checked(path, () => {});
   }
 
   /** The real path of a file inside the root. */
@@ -80,7 +87,9 @@ export class FileRoot {
   #checked(path: string, check: (file: string) => void): string {
     const [root, base] = [this.#root(), this.base];
     try {
-      const file = followLinks(resolvePath(path, base));
+      const written = resolvePath(path, base);
+      if (this.isRemote && !isInside(root, written)) throw new Error(`it is outside your folder, ${root}`);
+      const file = followLinks(written);
       if (!isInside(root, file))
         throw new Error(`it is outside ${root}. Use a path in there, or set COMET_UPLOAD_ROOT`);
       if (partsOf(root, file).some((part) => part.startsWith('.'))) {

@@ -23,7 +23,12 @@ export class Vault {
   readonly #store: SecretStore;
   readonly #variables: Variables;
 
-  constructor(store: SecretStore, variables: Variables) {
+  /** With `only`, no other secret exists for this caller. */
+  constructor(
+    store: SecretStore,
+    variables: Variables,
+    private readonly only?: string[],
+  ) {
     this.contacts = store.contacts;
     this.#store = store;
     this.#variables = variables;
@@ -83,13 +88,19 @@ export class Vault {
   /** A value and its sites always come from one place, or a caller could send the daemon's to a site of its own. */
   get #entries(): Entry[] {
     const all = [...secretsIn(this.#variables), ...this.#store.bindings, ...secretsIn(this.#store.variables)];
-    return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+    return all
+      .filter(({ name }, index) => all.findIndex((other) => other.name === name) === index)
+      .filter(({ name }) => this.only?.includes(name) ?? true);
   }
 
   #find({ kind, name: written }: SecretRef): Entry {
     const name = secretName(written);
     const entries = this.#entries;
     const entry = entries.find((each) => each.name === name);
+    if (!entry && this.only && !this.only.includes(name)) {
+      const advice = `The user makes one that has it with \`comet token create <name> --secret ${name}\`.`;
+      throw new CometError('FORBIDDEN', `Your token does not include the secret ${name}. ${advice}`);
+    }
     if (!entry) {
       const command = `comet secret set ${name} --site <site>${kind === 'totp' ? ' --totp' : ''}`;
       const known = entries.length > 0 ? ` Known: ${entries.map((each) => each.name).join(', ')}.` : '';

@@ -5,8 +5,12 @@ const STATUS: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   INVALID_INPUT: 400,
   IDENTITY: 403,
   OWNERSHIP: 403,
+  FORBIDDEN: 403,
+  TASK_NOT_FOUND: 404,
   RUN_NOT_FOUND: 404,
   INVALID_TRANSITION: 409,
+  INTERNAL: 500,
+  INVALID_CONFIG: 503,
   STORE_FULL: 507,
   STORE_DAMAGED: 503,
   STORE_UNAVAILABLE: 503,
@@ -18,7 +22,11 @@ const HEADERS: Partial<Record<ContentfulStatusCode, Record<string, string>>> = {
   413: { connection: 'close' },
 };
 
+export function statusOf(code: string): ContentfulStatusCode | undefined {
+  return STATUS[code as ErrorCode];
+}
+
 /** Every failure over HTTP has this form. */
-export function failure(code: string, message: string, status = STATUS[code as ErrorCode] ?? 500): Response {
+export function failure(code: string, message: string, status = statusOf(code) ?? 500): Response {
   return Response.json({ error: { code, message } }, { status, headers: HEADERS[status] });
 }

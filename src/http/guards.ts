@@ -1,4 +1,3 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
 import { failure } from './failure.ts';
@@ -22,14 +21,3 @@ export const ownOrigin: MiddlewareHandler = async (context, next) => {
   if (origin === undefined || origin.replace(/^https?:\/\//, '') === host?.toLowerCase()) return next();
   return failure('FORBIDDEN', 'Requests from other web pages are refused.', 403);
 };
-
-export function bearer(token: string): MiddlewareHandler {
-  // Digests have one length, so the time taken tells nothing of the token's either.
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  const expected = digest(token);
-  return async (context, next) => {
-    const [, given = ''] = /^Bearer +(.+)$/i.exec(context.req.header('authorization') ?? '') ?? [];
-    if (timingSafeEqual(digest(given), expected)) return next();
-    return failure('UNAUTHORIZED', 'Send the header "Authorization: Bearer <COMET_BRIDGE_TOKEN>".', 401);
-  };
-}

@@ -3,19 +3,19 @@ import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
+
 import { CometError, hasCode, messageOf, toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
+import { type Admitted, admit, type Keys } from './access.ts';
 import { failure } from './failure.ts';
-import { bearer, knownHost, ownOrigin } from './guards.ts';
+import { FILES_PATH } from './files-route.ts';
+import { knownHost, ownOrigin } from './guards.ts';
+import { bodyOfAtMost, LIMITS } from './limits.ts';
 
-const LARGEST_BODY_BYTES = 1_000_000;
-
-export interface HttpOptions {
+export interface HttpOptions extends Keys {
   host: string;
   /** 0 takes a free one. */
   port: number;
-  token: string;
   /** Names, other than localhost, by which it may be called. */
   allowedHosts(): string[];
 }
@@ -25,25 +25,29 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-/** Serves each of `routes` under its path, behind the same guards. */
-export async function serveHttp(options: HttpOptions, routes: Record<string, Hono>): Promise<HttpServer> {
-  const { host, port, token } = options;
-  const app = new Hono({ strict: false })
-    .use(
-      knownHost(() => [host, ...options.allowedHosts()]),
-      ownOrigin,
-      bearer(token),
-    )
-    .use(
-      bodyLimit({
-        maxSize: LARGEST_BODY_BYTES,
-        onError: () => failure('INVALID_INPUT', 'The body is larger than 1 MB.', 413),
-      }),
-    )
+/**
+ * Serves each of `routes` under its path, behind the same guards. Of those, `pages` get only the Host check and the
+ * limit on bodies: they do their own sign-in.
+ */
+export async function serveHttp(
+  options: HttpOptions,
+  routes: Record<string, Hono<Admitted>>,
+  pages: Record<string, Hono> = {},
+): Promise<HttpServer> {
+  const { host, port } = options;
+  const [smallBody, fileBody] = [bodyOfAtMost(LIMITS.bodyMegabytes), bodyOfAtMost(LIMITS.fileMegabytes)];
+  const app = new Hono<Admitted>({ strict: false }).use(knownHost(() => [host, ...options.allowedHosts()]));
+  for (const [path, page] of Object.entries(pages)) app.use(`${path}/*`, smallBody).route(path, page);
+  app
+    .use(ownOrigin, admit(options))
+    .use(async (context, next) => {
+      context.env.outgoing.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
+      return (context.req.path === FILES_PATH ? fileBody : smallBody)(context, next);
+    })
     .notFound(() => failure('NOT_FOUND', `There is no such route. There are: ${Object.keys(routes).join(', ')}.`, 404))
-    .onError((cause) => {
+    .onError((cause, { var: { gone } }) => {
       const { code, message } = toCometError(cause);
-      if (code === 'INTERNAL') log('An HTTP request failed', cause);
+      if (code === 'INTERNAL' && !gone?.aborted) log('An HTTP request failed', cause);
       return failure(code, message);
     });
   for (const [path, route] of Object.entries(routes)) app.route(path, route);

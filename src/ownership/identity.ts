@@ -37,6 +37,15 @@ export function requireFullIdentity({ agentId, taskThreadId }: Claim): void {
   );
 }
 
+/** A token speaks for one agent in one thread. */
+export function requireBound(claimed: Claim, { agentId, taskThreadId }: Claim): void {
+  if (claimed.agentId === agentId && claimed.taskThreadId === taskThreadId) return;
+  throw new CometError(
+    'IDENTITY',
+    `IdentityError: this token is bound to agent ${agentId} in thread ${taskThreadId}. Leave out agentId and taskThreadId.`,
+  );
+}
+
 export function notYours(thing: string, owner: string, caller: string): CometError {
   return new CometError('OWNERSHIP', `OwnershipError: ${thing} belongs to ${owner}, not to ${caller}`);
 }

@@ -30,7 +30,7 @@ export class Library {
     private readonly files: FileRoot,
     readonly anyPath: boolean,
   ) {
-    this.userFolder = join(files.home, FOLDER);
+    this.userFolder = join(files.isRemote ? files.base : files.home, FOLDER);
   }
 
   get projectFolder(): string {
@@ -47,6 +47,7 @@ export class Library {
   find(reference: string, beside?: string): string {
     const wanted = reference.trim();
     const path = resolvePath(wanted, beside ?? (this.anyPath ? this.files.cwd : this.files.base));
+    this.files.confine(path);
     if (ENDING.test(path) && existsSync(path)) return this.#permitted(path);
     const isName = basename(wanted) === wanted;
     const folders = [
@@ -73,6 +74,7 @@ export class Library {
 
   /** Throws with every problem that it finds. `text` stands in for the file's content. */
   load(file: string, text?: string): Loaded {
+    this.files.confine(file);
     const problems: string[] = [];
     const hash = createHash('sha256');
     const loaded = new Map<string, Playbook>();

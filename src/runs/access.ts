@@ -8,6 +8,11 @@ export function mayChange(run: Run, parent: Run | undefined, actor: Actor): bool
   );
 }
 
+/** Whether it may know of the run at all, and put runs below it. */
+export function mayReach(run: Run, parent: Run | undefined, actor: Actor): boolean {
+  return !actor.isBound || run.taskThreadId === actor.taskThreadId || mayChange(run, parent, actor);
+}
+
 export function notYourRun(run: Run, { owner }: Actor): CometError {
   return new CometError('OWNERSHIP', `OwnershipError: run ${run.runId} belongs to ${run.owner}, not to ${owner}`);
 }

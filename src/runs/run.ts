@@ -86,6 +86,8 @@ export interface Actor {
   route: Route;
   /** It says that this route is its second choice. */
   fallback?: boolean;
+  /** A token binds it to this identity, and keeps it from other threads. */
+  isBound?: boolean;
 }
 
 export function isDaemonsWork({ kind }: Run): boolean {

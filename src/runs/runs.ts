@@ -1,6 +1,6 @@
 import { CometError, messageOf } from '../base/errors.ts';
 import { log } from '../base/log.ts';
-import { mayChange, notYourRun } from './access.ts';
+import { mayChange, mayReach, notYourRun } from './access.ts';
 import type { Backups } from './backups.ts';
 import type { Feed } from './feed.ts';
 import { type Action, isOpen, transition } from './lifecycle.ts';
@@ -137,10 +137,23 @@ export class Runs {
 
   #create(operation: Operation, actor: Actor): Run {
     const parent = this.store.runs.find(operation.parentRunId);
-    if (parent?.status === 'aborted' && actor.route !== 'http') {
+    if (actor.isBound) this.#checkFamily(operation, actor);
+    if (parent?.status === 'aborted' && (actor.route !== 'http' || actor.isBound)) {
       throw new CometError('INVALID_TRANSITION', `Run ${parent.runId} was aborted, and takes no more children.`);
     }
     return this.commit('start', newRun(operation, actor));
+  }
+
+  /** A parent's owner reads and ends its children, so a run that others have named as theirs is not for the taking. */
+  #checkFamily({ runId, parentRunId }: Operation, actor: Actor): void {
+    const { runs } = this.store;
+    if (runId && runs.hasChildren(runId))
+      throw new CometError(
+        'OWNERSHIP',
+        `OwnershipError: other runs have ${runId} as their parent. Take another runId.`,
+      );
+    const parent = parentRunId ? this.get(parentRunId) : undefined;
+    if (parent && !mayReach(parent, runs.find(parent.parentRunId), actor)) throw notYourRun(parent, actor);
   }
 
   #change(before: Run, action: Action, changes: Changes, actor?: Actor): Run {

@@ -1,4 +1,4 @@
-import { isHolder, maySeeContent } from './access.ts';
+import { isHolder, mayReach, maySeeContent, notYourRun } from './access.ts';
 import { isOpen, STATUSES, type Status } from './lifecycle.ts';
 import type { Records } from './records.ts';
 import type { Actor, Entry, Result, Run } from './run.ts';
@@ -42,7 +42,7 @@ export class StatusReader {
   }
 
   ofRun(runId: string): RunStatus {
-    const run = this.runs.get(runId);
+    const run = this.#get(runId);
     const children = this.store.runs.list({ parentRunId: runId }, MOST_LISTED + 1);
     return {
       ...this.#listed(run),
@@ -82,7 +82,7 @@ export class StatusReader {
   }
 
   isRunOver(runId: string): boolean {
-    return ![this.runs.get(runId), ...this.store.runs.openDescendants(runId)].some((run) => this.#isAwaited(run));
+    return ![this.#get(runId), ...this.store.runs.openDescendants(runId)].some((run) => this.#isAwaited(run));
   }
 
   isThreadOver(taskThreadId: string): boolean {
@@ -102,6 +102,13 @@ export class StatusReader {
 
   #listed(run: Run): ListedRun {
     return { ...run, result: this.#maySee(run) ? this.store.results.of(run.runId) : undefined };
+  }
+
+  #get(runId: string): Run {
+    const { reader } = this;
+    const run = this.runs.get(runId);
+    if (reader && !mayReach(run, this.store.runs.find(run.parentRunId), reader)) throw notYourRun(run, reader);
+    return run;
   }
 
   #maySee(run: Run): boolean {

@@ -30,6 +30,7 @@ import { stop } from './stop.ts';
 import { tabGroups } from './tab-groups.ts';
 import { tabs, tabsGive } from './tabs.ts';
 import { taskStatus } from './task-status.ts';
+import { tokenCreate, tokenList, tokenRevoke } from './token.ts';
 import type { Tool } from './tool.ts';
 import { waitForIdle } from './wait-for-idle.ts';
 
@@ -70,6 +71,9 @@ export const TOOLS: Tool[] = [
   runsPrune,
   runsImport,
   serve,
+  tokenCreate,
+  tokenList,
+  tokenRevoke,
   login,
   secretSet,
   secretList,

@@ -48,7 +48,10 @@ function lifecycleTool(action: Action, description: string, input: z.ZodRawShape
         metadata: recorder.secrets.maskAll(fields.metadata, true),
         deadlineAt: timeout_ms ? new Date(Date.now() + timeout_ms).toISOString() : undefined,
       };
-      return recorder.records.runs.apply(operation, { ...recorder.actor, route });
+      return recorder.records.runs.apply(
+        operation,
+        recorder.actor.isBound ? recorder.actor : { ...recorder.actor, route },
+      );
     },
     word: wordAsJson,
   });

@@ -6,7 +6,7 @@ import { defineTool, type Tool } from './tool.ts';
 
 export const serve: Tool = defineTool({
   name: 'serve',
-  description: "Serve the lifecycle route over HTTP until Ctrl-C, so that this bridge collects other bridges' runs.",
+  description: 'Serve MCP, REST and the lifecycle route over HTTP, until Ctrl-C.',
   input: {
     port: z.number().int().min(0).max(65_535).optional().describe('COMET_HTTP_PORT (3456); 0 takes a free one'),
     host: z.string().trim().optional().describe('COMET_HTTP_HOST (127.0.0.1)'),
@@ -26,11 +26,14 @@ export const serve: Tool = defineTool({
     stayFor(() => unlessAborted(stopped, signal));
     return serving;
   },
-  word: ({ url, lifecycleUrl, tokenFile }) => ({
+  word: ({ url, mcpUrl, apiUrl, lifecycleUrl, tokenFile }) => ({
     text: lines(
       `Serving on ${url}`,
+      `MCP: ${mcpUrl}`,
+      `REST: ${apiUrl}/openapi.json`,
       `Lifecycle: ${lifecycleUrl}`,
       `Token: ${tokenFile ? `in ${tokenFile}` : 'COMET_BRIDGE_TOKEN'}`,
+      tokenFile && 'That token only reports and reads runs. Make one for an agent with `comet token create <name>`.',
     ),
   }),
 });

@@ -83,7 +83,7 @@ async function askCenter(
   { recorder, pageSize }: Context,
 ): Promise<unknown> {
   const { center } = recorder.records;
-  if (!center.isSet) return undefined;
+  if (!center.isSet || recorder.actor.isBound) return undefined;
   const reply = await center.status(query, isKnownHere ? CENTER_PATIENCE_MS : SYNC_TIMEOUT_MS[recorder.actor.route]);
   if ('why' in reply) return { unavailable: reply.why };
   // The Command Center does not know who asks, and would show anyone's results.

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { FileRoot } from '../guards/file-root.ts';
+import type { Remote, Tokens } from '../guards/tokens.ts';
 import type { Afterword, Progress, Question, Reply } from '../link/protocol.ts';
 import type { Keepalive } from '../logins/keepalive.ts';
 import type { BrowserSession } from '../ownership/browser-session.ts';
@@ -61,10 +62,14 @@ export interface Terms {
   rulesOf: string;
   cwd: string;
   env: Record<string, string>;
+  /** It has come over HTTP, with a token. */
+  remote?: Remote;
 }
 
 export interface Serving {
   url: string;
+  mcpUrl: string;
+  apiUrl: string;
   lifecycleUrl: string;
   /** Where the token is, unless the caller has set one. */
   tokenFile?: string;
@@ -78,6 +83,7 @@ export interface Context extends Delivery, Workplace {
   serve(address: { host?: string; port?: number }): Promise<Serving>;
   session: BrowserSession;
   person: Person;
+  tokens: Tokens;
   keepalive: Keepalive;
   /** Adds a note to the reply. */
   warn(message: string): void;

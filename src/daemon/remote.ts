@@ -1,0 +1,41 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { FileRoot } from '../guards/file-root.ts';
+import type { Remote } from '../guards/tokens.ts';
+import type { Agent } from '../http/access.ts';
+import { type Reply, VERSION } from '../link/protocol.ts';
+import type { Delivery } from '../tools/tool.ts';
+import type { Caller } from './caller.ts';
+import { RULE_VARIABLES } from './rules.ts';
+import type { Settings } from './settings.ts';
+
+export interface Backend {
+  settings: Settings;
+  call(tool: string, args: Record<string, unknown>, caller: Caller, delivery: Delivery): Promise<Reply>;
+}
+
+/** Of the variables of `comet serve`, a remote agent gets only those that tighten its policy. */
+export function remoteAgent(bridge: Backend, remote: Remote, serversEnv: Caller['env']): Agent {
+  const { agentId, taskThreadId } = remote;
+  const { home } = bridge.settings;
+  const folder = join(home, 'remote', agentId.toLowerCase());
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const rules = Object.entries(serversEnv).filter(([name]) => RULE_VARIABLES.includes(name));
+  const caller: Caller = {
+    front: 'http',
+    remote,
+    version: VERSION,
+    cwd: folder,
+    env: {
+      ...Object.fromEntries(rules),
+      COMET_AGENT_ID: agentId,
+      COMET_TASK_THREAD_ID: taskThreadId,
+      COMET_UPLOAD_ROOT: folder,
+    },
+    defaultName: () => `http/${agentId}`,
+  };
+  return {
+    call: (tool, args, delivery) => bridge.call(tool, args, caller, delivery),
+    files: new FileRoot(folder, folder, home, true),
+  };
+}
