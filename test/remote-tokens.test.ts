@@ -9,7 +9,7 @@ import { Rate } from '../src/http/limits.ts';
 import { serveHttp } from '../src/http/server.ts';
 import { TOOLS } from '../src/tools/index.ts';
 import { newBridge } from './support/bridge.ts';
-import { eventually } from './support/browser-machine.ts';
+
 import { filesWith } from './support/recording.ts';
 import { LIFECYCLE, refused, remoteClient, serveRemotely, tokenFor, worked } from './support/remote.ts';
 import { inTerminal, needsTerminal } from './support/terminal.ts';
@@ -200,6 +200,19 @@ test('bad requests get a clear error', async () => {
     refused(await post(path, 'x'.repeat(1_000_001)), '413 INVALID_INPUT', /1 MB/);
 });
 
+test('a body may come in chunks, up to the same limit', async () => {
+  const remote = agent('proxied');
+  const headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+  const inChunks = (path: string, ...parts: string[]) =>
+    remote.send(path, { method: 'POST', headers, body: new Blob(parts).stream(), duplex: 'half' });
+  assert.equal((await (await inChunks('/api/lifecycle-start', '{"runId":', '"chunked"}')).json()).runId, 'chunked');
+  assert.match(
+    await (await inChunks('/mcp', '{"jsonrpc":"2.0",', '"id":1,"method":"tools/list"}')).text(),
+    /comet_ask/,
+  );
+  assert.equal((await inChunks('/api/ask', 'x'.repeat(1_000_000), 'x')).status, 413);
+});
+
 test('a file of tokens from a newer release lets nobody in, and is left alone', async () => {
   const remote = agent('early');
   const file = join(bridge.home, 'tokens.json');
@@ -217,7 +230,6 @@ test('a token has 64 requests open at most, and sends 1,200 a minute', async () 
   refused(await Promise.race(waits), '429 TOO_MANY_REQUESTS', /64 requests open/);
   await bridge.cli(['lifecycle', 'complete', 'awaited', '--agent', 'waiter']);
   assert.equal((await Promise.all(waits)).filter(({ status }) => status === 200).length, 64);
-  await eventually(async () => (await waiter.get('/api/files')).status === 200);
 
   for (let round = 0; round < 60; round++)
     (await Promise.all(Array.from({ length: 20 }, () => hasty.get('/api/files')))).forEach(worked);

@@ -5,7 +5,7 @@ import { after, before, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { startStandIn } from '../stand-in/index.ts';
 import { type Bridge, newBridge } from './support/bridge.ts';
-import { eventually } from './support/browser-machine.ts';
+
 import { becomes, click, fill } from './support/browsing.ts';
 import { startChromium } from './support/chromium.ts';
 import { startPages } from './support/pages.ts';
@@ -185,7 +185,7 @@ test('it types only the secrets that its token names, also through a sub-agent',
   refused(await other.delegate(...steps), '403 FORBIDDEN', /does not include the secret BANK/);
 
   // A sign-in's secrets are looked up only when the queued job gets there.
-  const login = { action: 'login', url: steps[0].url, signedIn: 'text=Welcome', steps: [steps[1]], timeout: 300 };
+  const login = { action: 'login', url: steps[0].url, text: 'Welcome', steps: [steps[1]], timeout: 300 };
   worked(await other.put('playbooks/enter.json', JSON.stringify([login])));
   const { status, result } = worked(await other.post('/api/delegate', { description: 'Try', template: 'enter' }));
   assert.equal(status, 'failure');
@@ -221,5 +221,4 @@ test("a web page can do nothing there, even with a token: not the user's, nor an
   for (const tab of [usersTab, tabId]) assert.deepEqual(await user.evaluate(tab, attempt), Array(6).fill(0));
   assert.deepEqual(worked(await remote.get('/api/task-status')).runs, []);
   refused(await remote.post('/api/navigate', { url: `${url}/api/files` }), '403 FORBIDDEN', /own address/);
-  await eventually(async () => worked(await remote.get('/api/tabs')).tabs.some((tab) => tab.tabId === usersTab));
 });

@@ -1,5 +1,4 @@
 import type { MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { failure } from './failure.ts';
 
 export const LIMITS = {
@@ -11,11 +10,24 @@ export const LIMITS = {
 };
 const MINUTE_MS = 60_000;
 
+/** Hono's own limit cannot hand on a body that has come in chunks, as many proxies send it. */
 export function bodyOfAtMost(megabytes: number): MiddlewareHandler {
-  return bodyLimit({
-    maxSize: megabytes * 1_000_000,
-    onError: () => failure('INVALID_INPUT', `The body is larger than ${megabytes} MB.`, 413),
-  });
+  const most = megabytes * 1_000_000;
+  const refusal = (): Response => failure('INVALID_INPUT', `The body is larger than ${megabytes} MB.`, 413);
+  return async ({ req }, next) => {
+    if (Number(req.header('content-length')) > most) return refusal();
+    if (!req.header('transfer-encoding') || !req.raw.body) return next();
+    const { url, method, headers, signal, body } = req.raw;
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of body.values({ preventCancel: true })) {
+      size += chunk.length;
+      if (size > most) return refusal();
+      chunks.push(chunk);
+    }
+    req.raw = new Request(url, { method, headers, signal, body: Buffer.concat(chunks) });
+    return next();
+  };
 }
 
 /** So many events in any one minute. */
