@@ -53,6 +53,7 @@ test("the routes of comet-mcp's users reply as they expect", async () => {
   const { get, post } = agent('n8n');
   assert.equal(worked(await get('/api/poll')).status, 'idle');
   assert.equal(worked(await post('/api/connect')).owner, 'n8n');
+  assert.match(worked(await get('/api/health')).status, /^(healthy|degraded)$/);
   site.script('high tide', { answer: 'At noon.' });
   const done = worked(await post('/api/ask', { prompt: 'When is high tide?', timeout: 60_000 }));
   assert.deepEqual([done.status, done.response], ['completed', 'At noon.']);

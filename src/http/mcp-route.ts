@@ -6,6 +6,7 @@ import { FILES_PATH } from './files-route.ts';
 
 export const MCP_PATH = '/mcp';
 
+const BOUND = 'Your token says who you are, so pass no agentId or taskThreadId.';
 const FILE_NOTE = `Your files are on the bridge's machine. Fetch one from this server with GET ${FILES_PATH}?path=… and your token.`;
 
 /** Streamable HTTP without sessions: each request's token says who calls, so a restart loses nothing. */
@@ -17,6 +18,6 @@ export function mcpRoute(): Hono<Admitted> {
       const namesFile = !reply.error && reply.text.includes(agent.files.cwd);
       return namesFile ? { ...reply, warnings: [...reply.warnings, FILE_NOTE] } : reply;
     };
-    return createMcpHandler(() => createMcpServer(callTool)).fetch(context.req.raw);
+    return createMcpHandler(() => createMcpServer(callTool, BOUND)).fetch(context.req.raw);
   });
 }

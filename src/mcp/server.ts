@@ -19,13 +19,14 @@ const PAGE_SIZE = 20_000;
 const INSTRUCTIONS =
   "Works in background tabs of the user's signed-in browser. Use it for signed-in and multi-step work; for a quick " +
   "check of localhost or a UI snapshot, use the editor's own browser. comet_ask hands a question or an errand to " +
-  'Perplexity. After "Status: WORKING", wait with comet_poll and a timeout; never send the work again. Sub-agents ' +
-  'pass their own agentId to get their own tabs. Where MCP is unavailable, use the comet CLI with the same --agent.';
+  'Perplexity. After "Status: WORKING", wait with comet_poll and a timeout; never send the work again.';
+const OWN_NAMES =
+  'Sub-agents pass their own agentId to get their own tabs. Where MCP is unavailable, use the comet CLI with the same --agent.';
 
-export function createMcpServer(callTool: CallTool): Server {
+export function createMcpServer(callTool: CallTool, aboutIdentity = OWN_NAMES): Server {
   const server = new Server(
     { name: 'comet-bridge', version: VERSION },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    { capabilities: { tools: {} }, instructions: `${INSTRUCTIONS} ${aboutIdentity}` },
   );
   server.setRequestHandler('tools/list', () => ({ tools: mcpTools() }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
