@@ -119,8 +119,9 @@ test("a token reaches no other thread's runs, by the tools or the Command Center
     refused(await send('start', { runId: 'unborn' }), '403 OWNERSHIP');
   }
   for (const path of ['/api/task-status', LIFECYCLE]) {
-    refused(await remote.get(path, { runId: 'theirs' }), '403 OWNERSHIP');
-    refused(await remote.get(path, { runId: 'theirs', timeout: 60_000 }), '403 OWNERSHIP');
+    // A runId may also name a thread.
+    for (const runId of ['theirs', 'local'])
+      for (const timeout of [0, 60_000]) refused(await remote.get(path, { runId, timeout }), '403 OWNERSHIP');
     refused(await remote.get(path, { taskThreadId: 'local' }), '403 IDENTITY');
   }
 

@@ -1,3 +1,4 @@
+import { CometError } from '../base/errors.ts';
 import { isHolder, mayReach, maySeeContent, notYourRun } from './access.ts';
 import { isOpen, STATUSES, type Status } from './lifecycle.ts';
 import type { Records } from './records.ts';
@@ -56,6 +57,7 @@ export class StatusReader {
   }
 
   ofThread(taskThreadId: string): ThreadStatus {
+    this.#checkThread(taskThreadId);
     const stored = this.store.runs.threadCounts(taskThreadId);
     const counts = Object.fromEntries(
       STATUSES.map((status) => [status, stored[status] ?? 0]),
@@ -86,6 +88,7 @@ export class StatusReader {
   }
 
   isThreadOver(taskThreadId: string): boolean {
+    this.#checkThread(taskThreadId);
     const open = (['running', 'pending'] as const).flatMap((status) =>
       this.store.runs.inThread(taskThreadId, status, MOST_LISTED),
     );
@@ -102,6 +105,12 @@ export class StatusReader {
 
   #listed(run: Run): ListedRun {
     return { ...run, result: this.#maySee(run) ? this.store.results.of(run.runId) : undefined };
+  }
+
+  #checkThread(taskThreadId: string): void {
+    const { reader } = this;
+    if (!reader?.isBound || reader.taskThreadId === taskThreadId) return;
+    throw new CometError('OWNERSHIP', `OwnershipError: ${taskThreadId} is not the thread of ${reader.owner}`);
   }
 
   #get(runId: string): Run {
