@@ -37,16 +37,29 @@ const pageScripts = await build({
   footer: { js: 'return script.default; })()' },
 });
 
+const dashboard = await build({
+  ...shared,
+  entryPoints: ['main.tsx', 'dashboard.css', 'dashboard.html', 'dashboard.svg'].map((name) => ({
+    in: `src/dashboard/web/${name}`,
+    out: 'dashboard',
+  })),
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  jsx: 'automatic',
+  target: ['chrome123', 'firefox120', 'safari17.5'],
+  minify: true,
+});
+const builds = [programs, pageScripts, dashboard];
+
 const extension = join(root, 'src/browser/extension/unpacked');
 
 mkdirSync(join(dist, 'extension'), { recursive: true });
 for (const name of readdirSync(extension)) replace(join(dist, 'extension', name), readFileSync(join(extension, name)));
-for (const { path, contents } of [...programs.outputFiles, ...pageScripts.outputFiles]) replace(path, contents);
+for (const { path, contents } of builds.flatMap(({ outputFiles }) => outputFiles)) replace(path, contents);
 // The bundled library looks for it beside itself.
 const sqlite = 'node-sqlite3-wasm.wasm';
 replace(join(dist, sqlite), readFileSync(new URL(sqlite, import.meta.resolve('node-sqlite3-wasm'))));
 replace(join(dist, 'catalog.json'), JSON.stringify(catalog()));
-replace(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences([programs.metafile, pageScripts.metafile]));
+replace(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences(builds.map(({ metafile }) => metafile)));
 
 /** In one step, since a running bridge may read the file at any moment. */
 function replace(path: string, contents: string | Uint8Array): void {

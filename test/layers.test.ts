@@ -23,7 +23,8 @@ const MAY_IMPORT = {
   http: ['runs', 'guards', 'link', 'tools', 'mcp/server.ts'],
   setup: [],
   tools: [...CORE, 'link', 'setup'],
-  daemon: [...CORE, 'link', 'tools', 'http', 'mcp/server.ts'],
+  daemon: [...CORE, 'dashboard', 'link', 'tools', 'http', 'mcp/server.ts'],
+  dashboard: [...CORE, 'http/failure.ts', 'type tools'],
   cli: ['link', 'type tools'],
   mcp: ['link'],
   'mcp/server.ts': ['link', 'tools'],
@@ -45,7 +46,7 @@ function isAllowed({ file, typeOnly, target }) {
 
 test('the folders of src/ import only in the allowed directions', () => {
   const files = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.ts'))
+    .filter((file) => /\.tsx?$/.test(file))
     .map((file) => file.replaceAll('\\', '/'));
   const imports = files.flatMap(importsOf);
   assert.ok(imports.length > files.length);

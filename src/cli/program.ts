@@ -14,7 +14,7 @@ const GROUPS: Record<string, string> = {
   token: 'Make, list or revoke the tokens of remote agents',
   passphrase: 'Set or remove the passphrase that proves it is you who confirms',
   playbook: 'List, check, run, save and resume playbooks',
-  session: 'Start, show or quit the browser',
+  session: 'Start, show or quit the browser; pause or resume all agents',
   schedule: 'Run playbooks by the clock',
   daemon: 'Show or end the daemon, or start it at login',
 };

@@ -23,10 +23,12 @@ import { Tasks } from '../tools/tasks.ts';
 import type { Context, Delivery, Tool } from '../tools/tool.ts';
 import type { Caller } from './caller.ts';
 import { readVariables } from './config.ts';
+import { DashboardFront } from './dashboard-front.ts';
 import { HttpFront } from './http-front.ts';
 import { findTool, parseInput } from './input.ts';
 import { JobWorker } from './job-worker.ts';
 import { ScheduleStarter } from './schedule-starter.ts';
+import { HELD, watchPause } from './pause-watch.ts';
 import type { Settings } from './settings.ts';
 import { watchSync } from './sync-watch.ts';
 import { Workplaces } from './workplaces.ts';
@@ -37,6 +39,7 @@ const OLDER_DAEMON = `The daemon is still version ${VERSION}. Yours takes over o
 export class Bridge {
   readonly names: Names;
   readonly http: HttpFront;
+  readonly dashboard: DashboardFront;
   readonly keepalive: Keepalive;
   readonly schedules: Schedules;
   readonly #tasks = new Tasks(() => this.#keeper.records);
@@ -72,6 +75,17 @@ export class Bridge {
     );
     this.schedules = new Schedules(home, new ScheduleStarter(settings, this.#keeper));
     this.#workplaces = new Workplaces(settings, this.#registry, this.#keeper, secretStore);
+    this.#registry.pause.changes.on(() => this.#keeper.current?.queue.advance());
+    this.dashboard = new DashboardFront(this.#workplaces.ownPorts, {
+      home,
+      registry: this.#registry,
+      keeper: this.#keeper,
+      tasks: this.#tasks,
+      approvals: this.#workplaces.approvals,
+      keepalive: this.keepalive,
+      passphrase: this.#passphrase,
+      secretStore,
+    });
     this.http = new HttpFront(this, this.#tokens, this.#keeper, this.#workplaces.ownPorts);
     const worker = new JobWorker(settings, this.#registry, this.#presence, this.#workplaces, this.#tasks);
   }
@@ -108,7 +122,8 @@ export class Bridge {
   /** Never rejects: a failure is a reply too. Nothing leaves here with a known secret in it. */
   async call(name: string, args: Record<string, unknown>, caller: Caller, delivery: Delivery): Promise<Reply> {
     const secrets = this.#secrets;
-    const { onProgress } = delivery;
+    const { pause } = this.#registry;
+    const { onProgress, end: endPauseWatch } = watchPause(pause, delivery.onProgress);
     const masking = {
       ...delivery,
       onProgress: onProgress && ((progress: Progress) => onProgress(secrets.maskAll(progress))),
@@ -129,9 +144,11 @@ export class Bridge {
       }
       const input = parseInput(tool, args, warnings);
       const context = this.#contextFor(tool, input, caller, masking, warnings);
+      if (tool.needs === 'identity' && !tool.passesPause?.(input)) pause.check();
       if (tool.needs === 'identity') leave = this.#welcome(context.identity.owner, input, caller);
       endWatch = watchSync(context);
       const data = secrets.maskAll(await runOnRecord(tool, input, context, this.#workplaces.locatorFor(context)));
+      if (tool.needs === 'identity' && pause.since) warnings.push(HELD);
       const worded = tool.word(data, delivery);
       return { ...worded, text: worded.error ? failureOf(worded.error, worded.text) : worded.text, data, warnings };
     } catch (cause) {
@@ -141,6 +158,7 @@ export class Bridge {
       return { text: failureOf(error), warnings, error };
     } finally {
       this.#callsInFlight--;
+      endPauseWatch();
       endWatch?.();
       leave?.();
     }
@@ -166,6 +184,7 @@ export class Bridge {
       schedules: this.schedules,
       daemon: this.daemon,
       serve: (address) => this.http.serve(address, env, delivery.signal),
+      dashboardLink: (isPerson) => this.dashboard.link(isPerson),
       warn: (message) => void warnings.push(message),
     };
   }

@@ -109,6 +109,7 @@ export class Daemon {
     const idleMs = this.settings.current.idleMinutes * 60_000 + CHECK_EVERY_MS;
     const hasDuties = !this.#isLeaving && [this.#bridge.keepalive.tick(), this.#bridge.schedules.tick()].includes(true);
     if (hasWork || hasDuties || this.#bridge.isSyncing || this.#clients.size > 0) this.#lastActiveAt = Date.now();
+    if (this.#bridge.dashboard.isWatched) this.#lastActiveAt = Date.now();
     this.#bridge.tidy().catch((error) => log('Tabs could not be tidied', error));
     if (!this.listening.isReachable()) this.leave('its socket or secret is gone');
     else if (this.#isReplaced && !hasWork) this.leave('a newer version takes over');

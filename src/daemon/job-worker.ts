@@ -35,6 +35,7 @@ export class JobWorker implements Worker {
   }
 
   limitOf(need: string): number {
+    if (this.registry.pause.since) return 0;
     const { concurrency, errands } = this.settings.current.runs;
     return { concurrency, errands }[need] ?? 1;
   }
@@ -42,6 +43,7 @@ export class JobWorker implements Worker {
   async work(run: Run, stored: unknown, signal: AbortSignal): Promise<Outcome> {
     // Everyone hears of the run's start before its next change.
     await nextTurn();
+    await this.registry.pause.over(signal);
     signal.throwIfAborted();
     const job = stored as Job | undefined;
     if (job?.version !== JOB_VERSION)

@@ -21,7 +21,7 @@ import type { Settings } from './settings.ts';
 export class Workplaces {
   /** The ports on which the daemon itself listens. No agent's tab may reach them. */
   readonly ownPorts = new Set<string>();
-  readonly #approvals = new Approvals();
+  readonly approvals = new Approvals();
   readonly #perplexity: Perplexity;
 
   constructor(
@@ -75,7 +75,7 @@ export class Workplaces {
       tabs,
       files,
       terms,
-      approvals: this.#approvals,
+      approvals: this.approvals,
       recorder: new Recorder(this.keeper, this.secretStore.masks, actor, ownRunId),
       desk: () => {
         policy.checkUrl(settings.current.site.url);

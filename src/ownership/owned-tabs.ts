@@ -9,6 +9,7 @@ import { ChatTabs } from './chat-tabs.ts';
 import { notYours, THE_USER } from './identity.ts';
 import type { TabRecord } from './ledger.ts';
 import { OwnedGroups } from './owned-groups.ts';
+import type { Pause } from './pause.ts';
 import type { Holdings, Registry } from './registry.ts';
 import { FIRST_URL } from './restored.ts';
 import { dialogIsOpen, type Grant, type Tab } from './tab.ts';
@@ -33,6 +34,7 @@ const opening = new Map<string, Promise<Tab>>();
 export class OwnedTabs {
   readonly chat: ChatTabs;
   readonly groups: OwnedGroups;
+  readonly pause: Pause;
   readonly policy: Policy;
   readonly vault: Vault;
   readonly #registry: Registry;
@@ -45,6 +47,7 @@ export class OwnedTabs {
   ) {
     this.#registry = registry;
     this.#grant = grant;
+    this.pause = registry.pause;
     this.policy = grant.policy;
     this.vault = grant.vault;
     this.chat = new ChatTabs(registry, owner);

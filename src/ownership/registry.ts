@@ -9,6 +9,7 @@ import { Gatherer } from './gatherer.ts';
 import { notYours, THE_USER } from './identity.ts';
 import { Ledger, type TabRecord } from './ledger.ts';
 import { Openers } from './openers.ts';
+import { Pause } from './pause.ts';
 import { ACTIVATION_MS } from './popup-guard.ts';
 import { closeRestoredTabs, FIRST_URL } from './restored.ts';
 import type { Tab } from './tab.ts';
@@ -31,6 +32,7 @@ export interface Holdings {
 /** The authority on who holds which tab. It checks no caller: that is done by `OwnedTabs`, the tools' only way in. */
 export class Registry {
   readonly ledger: Ledger;
+  readonly pause: Pause;
   readonly #holdings = new WeakMap<Browser, Holdings>();
 
   constructor(
@@ -40,6 +42,7 @@ export class Registry {
     private readonly usesGroups: () => boolean,
   ) {
     this.ledger = new Ledger(home);
+    this.pause = new Pause(home);
   }
 
   /** Those of the live browser, if there is one. */

@@ -126,6 +126,7 @@ export class Batch {
     const { steps } = this.request;
     const { signal } = this.#stopping;
     while (this.#results.length < steps.length) {
+      await this.request.tabs.pause.over(signal);
       signal.throwIfAborted();
       const startedAt = performance.now();
       const running = this.#start(this.#results.length, aftermath.tab);

@@ -3,6 +3,7 @@ import { ask } from './ask.ts';
 import { connect } from './connect.ts';
 import { daemonStatus, daemonStop } from './daemon.ts';
 import { daemonInstall, daemonUninstall } from './daemon-install.ts';
+import { dashboard } from './dashboard.ts';
 import { delegate } from './delegate.ts';
 import { doctor, health } from './doctor/tool.ts';
 import { inspect } from './inspect.ts';
@@ -11,6 +12,7 @@ import { login } from './login.ts';
 import { mode } from './mode.ts';
 import { browse, navigate } from './navigate.ts';
 import { passphraseRemove, passphraseSet } from './passphrase.ts';
+import { sessionPause, sessionResume } from './pause.ts';
 import { pdf } from './pdf.ts';
 import { approve } from './playbook/approve.ts';
 import { scheduleAdd, scheduleList, scheduleRemove } from './playbook/schedule.ts';
@@ -70,6 +72,7 @@ export const TOOLS: Tool[] = [
   runsExport,
   runsPrune,
   runsImport,
+  dashboard,
   serve,
   tokenCreate,
   tokenList,
@@ -82,6 +85,8 @@ export const TOOLS: Tool[] = [
   passphraseRemove,
   sessionStart,
   sessionStatus,
+  sessionPause,
+  sessionResume,
   sessionStop,
   daemonStatus,
   daemonStop,

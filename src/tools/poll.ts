@@ -19,6 +19,7 @@ export const poll: Tool = defineTool({
       .describe('One per clarifying question: an option, its number, or own words'),
   },
   needs: 'identity',
+  passesPause: ({ answers }) => !answers?.length,
   commands: [{ name: 'poll', positional: ['task_id'], live: true }],
 
   async run({ task_id, timeout = 0, cursor, answers }, context): Promise<Polled> {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { describeBrowser, describeStart } from '../ownership/browser-session.ts';
 import { describeLogin } from './login.ts';
+import { describePause } from './pause.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 export const sessionStart: Tool = defineTool({
@@ -24,17 +25,22 @@ export const sessionStatus: Tool = defineTool({
   cliOnly: true,
   commands: [{ name: 'session status' }],
 
-  async run(_input, { session, keepalive }) {
+  async run(_input, { tabs, session, keepalive }) {
     const status = await session.status();
     const { logins } = keepalive;
-    return status ? { running: true as const, ...status, logins } : { running: false as const, logins };
+    const rest = { logins, pausedSince: tabs.pause.since };
+    return status ? { running: true as const, ...status, ...rest } : { running: false as const, ...rest };
   },
 
   word(status) {
     const logins = status.logins.map(describeLogin);
+    const paused = status.pausedSince ? [describePause(status.pausedSince)] : [];
     if (!status.running)
-      return { text: ['No browser is running. Start one with `comet session start`.', ...logins].join('\n') };
+      return {
+        text: [...paused, 'No browser is running. Start one with `comet session start`.', ...logins].join('\n'),
+      };
     const lines = [
+      ...paused,
       `Browser running: ${describeBrowser(status.browser)}`,
       `Started by: ${status.browser.startedByBridge ? 'the bridge' : 'someone else'}`,
       `Tabs of the user: ${status.userTabs}`,

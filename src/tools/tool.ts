@@ -81,6 +81,8 @@ export interface Context extends Delivery, Workplace {
   tasks: Tasks;
   /** Opens the HTTP front, until the caller goes. */
   serve(address: { host?: string; port?: number }): Promise<Serving>;
+  /** A link that signs in to the dashboard once. */
+  dashboardLink(isPerson: boolean): Promise<string>;
   session: BrowserSession;
   person: Person;
   tokens: Tokens;
@@ -139,6 +141,8 @@ export interface Tool<Input = object, Data extends object = object> {
   readOnly?: boolean;
   /** It can change or lose something that the user cares about. */
   destructive?: boolean;
+  /** Browser work is refused while the user has paused all agents, unless this says that the call begins none. */
+  passesPause?(input: Input): boolean;
   /** For a person at a shell, and not offered to models. */
   cliOnly?: boolean;
   /**

@@ -222,6 +222,7 @@ export class LiveStage implements Stage {
   /** For what comes before a step's input. */
   async #unacted<T>(work: () => Promise<T>): Promise<T> {
     try {
+      await this.workplace.tabs.pause.over(this.hands.signal);
       this.hands.signal.throwIfAborted();
       return await work();
     } catch (error) {
@@ -230,6 +231,7 @@ export class LiveStage implements Stage {
   }
 
   async #onRecord<T>(action: string, detail: string, work: () => Promise<T>): Promise<T> {
+    await this.workplace.tabs.pause.over(this.hands.signal);
     this.hands.signal.throwIfAborted();
     const end = this.workplace.recorder.begin(this.hands.runId, { action, detail });
     try {

@@ -1,0 +1,34 @@
+import type { Dashboard } from '../dashboard/dashboard.ts';
+import type { Parts } from '../dashboard/parts.ts';
+
+/** The way to the dashboard, none of which is loaded before somebody asks for it. */
+export class DashboardFront {
+  #loaded: Dashboard | undefined;
+
+  constructor(
+    private readonly ownPorts: Set<string>,
+    private readonly parts: Parts,
+  ) {}
+
+  /** A page is open, so the daemon should stay. */
+  get isWatched(): boolean {
+    return this.#loaded?.isWatched === true;
+  }
+
+  async link(isPerson: boolean): Promise<string> {
+    const link = await (await this.#load()).link(isPerson);
+    this.ownPorts.add(link.port);
+    return link.href;
+  }
+
+  /** Answers a request for anything under /dashboard, whose Host has been checked. */
+  async fetch(request: Request): Promise<Response> {
+    return (await this.#load()).app.fetch(request);
+  }
+
+  async #load(): Promise<Dashboard> {
+    const { Dashboard } = await import('../dashboard/dashboard.ts');
+    this.#loaded ??= new Dashboard(this.parts);
+    return this.#loaded;
+  }
+}

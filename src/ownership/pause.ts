@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { CometError } from '../base/errors.ts';
+import { StateFile } from '../base/state-file.ts';
+import { Changes, LONGEST_WAIT_MS } from '../base/wait.ts';
+
+const pauseFile = z.object({ since: z.iso.datetime().optional() });
+type State = z.infer<typeof pauseFile>;
+
+/** The user's hold on all agents. It is on disk, so that a new daemon does not lift it. */
+export class Pause {
+  readonly changes = new Changes();
+  readonly #file: StateFile<State>;
+  #state: State | undefined;
+
+  constructor(home: string) {
+    this.#file = new StateFile(join(home, 'pause.json'), 1, pauseFile);
+  }
+
+  /** Undefined while agents may work. */
+  get since(): string | undefined {
+    this.#state ??= this.#file.read() ?? {};
+    return this.#state.since;
+  }
+
+  /** It holds from this moment, even if the disk is full. */
+  begin(): void {
+    this.#state = { since: this.since ?? new Date().toISOString() };
+    this.changes.notify();
+    this.#file.write(this.#state);
+  }
+
+  end(): void {
+    this.#file.write({});
+    this.#state = {};
+    this.changes.notify();
+  }
+
+  /** For new work. */
+  check(): void {
+    if (!this.since) return;
+    throw new CometError(
+      'PAUSED',
+      'The user has paused all agents, so this call did nothing. Tell them what you were about to do, and try again once they have resumed.',
+    );
+  }
+
+  /** For work under way, before its next step. */
+  async over(signal: AbortSignal): Promise<void> {
+    while (this.since) await this.changes.until(() => !this.since, LONGEST_WAIT_MS, signal);
+  }
+}
