@@ -27,8 +27,8 @@ import { DashboardFront } from './dashboard-front.ts';
 import { HttpFront } from './http-front.ts';
 import { findTool, parseInput } from './input.ts';
 import { JobWorker } from './job-worker.ts';
-import { ScheduleStarter } from './schedule-starter.ts';
 import { HELD, watchPause } from './pause-watch.ts';
+import { ScheduleStarter } from './schedule-starter.ts';
 import type { Settings } from './settings.ts';
 import { watchSync } from './sync-watch.ts';
 import { Workplaces } from './workplaces.ts';
@@ -83,6 +83,7 @@ export class Bridge {
       tasks: this.#tasks,
       approvals: this.#workplaces.approvals,
       keepalive: this.keepalive,
+      schedules: this.schedules,
       passphrase: this.#passphrase,
       secretStore,
     });

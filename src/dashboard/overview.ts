@@ -9,7 +9,7 @@ import type { Parts } from './parts.ts';
 import { rowOf } from './run-views.ts';
 import type { Session } from './sessions.ts';
 import { tabViews } from './tab-views.ts';
-import type { AgentView, Overview, RunRow, TabView, Wait } from './views.ts';
+import type { AgentView, Overview, RunRow, ScheduleView, TabView, Wait } from './views.ts';
 
 const QUEUED_SHOWN = 5;
 
@@ -51,6 +51,7 @@ export async function overviewOf(parts: Parts, { isPerson }: Session): Promise<O
       ...signedOut.map(({ host }): Wait => ({ id: host, kind: 'signed-out', message: `${host} has signed you out.` })),
     ],
     agents: agentsOf(work, tabs, parts),
+    schedules: (await attempt(() => schedulesIn(parts))) ?? [],
     logins: logins.map(({ host, isSignedIn, checkedAt, trouble }) => ({ host, isSignedIn, checkedAt, trouble })),
     troubles,
   };
@@ -86,6 +87,14 @@ function agentsOf(work: Work[], tabs: (TabView & { owner: string })[], { tasks }
       .filter(({ row }) => row.agent === name)
       .map(({ row, task }) => ({ ...row, doing: task && maskByName(task.progress().current) })),
   }));
+}
+
+function schedulesIn({ schedules, keeper }: Parts): ScheduleView[] {
+  return schedules.list().map(({ name, cron, timeZone, nextAt, lastRunId, skipped }) => {
+    const run = keeper.current?.store.runs.find(lastRunId);
+    const last = run && { runId: run.runId, status: run.status };
+    return { name, rule: `${cron} (${timeZone})`, nextAt, last, skipped };
+  });
 }
 
 function approvalsIn(parts: Parts, work: Work[]): Wait[] {

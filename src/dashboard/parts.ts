@@ -3,6 +3,7 @@ import type { SecretStore } from '../guards/secret-store.ts';
 import type { Keepalive } from '../logins/keepalive.ts';
 import type { Registry } from '../ownership/registry.ts';
 import type { Approvals } from '../playbooks/approvals.ts';
+import type { Schedules } from '../playbooks/schedules.ts';
 import type { Keeper } from '../runs/keeper.ts';
 import type { Tasks } from '../tools/tasks.ts';
 
@@ -14,6 +15,7 @@ export interface Parts {
   tasks: Tasks;
   approvals: Approvals;
   keepalive: Keepalive;
+  schedules: Schedules;
   passphrase: Passphrase;
   secretStore: SecretStore;
 }

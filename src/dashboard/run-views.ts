@@ -85,8 +85,8 @@ export async function failureScreenshot(
   step: number,
 ): Promise<Buffer> {
   const [entry] = store.journal.of(runId, Math.max(0, store.journal.count(runId) - step + 1));
-  const path = entry?.number === step && entry.screenshot && resolve(entry.screenshot);
-  const png = path && path.startsWith(join(home, 'run-screenshots', sep)) && (await readFile(path).catch(ignore));
+  const path = resolve((entry?.number === step && entry.screenshot) || home);
+  const png = path.startsWith(join(home, 'run-screenshots', sep)) && (await readFile(path).catch(ignore));
   if (!png) throw new CometError('RUN_NOT_FOUND', 'The screenshot is not on this machine.');
   return png;
 }

@@ -91,6 +91,16 @@ export interface LoginView {
   trouble?: string;
 }
 
+export interface ScheduleView {
+  name: string;
+  /** Its cron pattern and time zone. */
+  rule: string;
+  nextAt?: string;
+  last?: { runId: string; status: Status };
+  /** Why its last time was not run. */
+  skipped?: string;
+}
+
 export interface Overview {
   /** Differs once any run has changed. */
   revision: number;
@@ -102,6 +112,7 @@ export interface Overview {
   waits: Wait[];
   agents: AgentView[];
   queue: { size: number; next: RunRow[] };
+  schedules: ScheduleView[];
   logins: LoginView[];
   sync: { isOn: boolean; unsent: number };
   /** Why a part of this is missing. */

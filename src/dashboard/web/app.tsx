@@ -32,7 +32,7 @@ export function App({ onExpired }: { onExpired(): void }): ReactNode {
   useEffect(() => {
     document.title = `${waits > 0 ? `(${waits}) ` : ''}Comet Bridge`;
   }, [waits]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each new page begins at its top
+
   useEffect(() => {
     scrollTo(0, 0);
     if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });

@@ -16,6 +16,7 @@ const PATHS = {
   key: 'M8.5 10.5a3 3 0 1 1-6 0 3 3 0 0 1 6 0M7.7 8.3L13 3M11 5l2 2',
   window: 'M2 3h12v10H2zM2 6h12',
   file: 'M4 2h5l3 3v9H4zM9 2v3h3',
+  calendar: 'M2.5 3.5h11v10h-11zM2.5 6.5h11M5.5 2v2.5M10.5 2v2.5',
   list: 'M3 4h10M3 8h10M3 12h6',
   close: 'M4.5 4.5l7 7M11.5 4.5l-7 7',
 };

@@ -6,7 +6,7 @@ import { Section, When } from './pieces.tsx';
 import { hrefOf } from './route.ts';
 
 /** What goes on in the background. */
-export function Rail({ overview: { queue, logins, sync } }: { overview: Overview }): ReactNode {
+export function Rail({ overview: { queue, schedules, logins, sync } }: { overview: Overview }): ReactNode {
   const queued = queue.size > 0 && (
     <a className="link" href={hrefOf('runs', { status: 'pending' })}>
       {counted(queue.size, 'task')}
@@ -19,6 +19,41 @@ export function Rail({ overview: { queue, logins, sync } }: { overview: Overview
           {queue.next.map(({ runId, title, agent, createdAt }) => (
             <Item key={runId} icon="pending" title={<a href={hrefOf('run', { runId })}>{title}</a>}>
               {agent} · <When time={createdAt} />
+            </Item>
+          ))}
+        </Items>
+      </Section>
+      <Section title="Schedules">
+        <Items
+          none={
+            <>
+              None. Run a playbook by the clock with <code>comet schedule add</code>.
+            </>
+          }
+        >
+          {schedules.map(({ name, rule, nextAt, last, skipped }) => (
+            <Item
+              key={name}
+              icon={last?.status === 'failed' ? 'failed' : skipped ? 'unknown' : 'calendar'}
+              title={<span title={rule}>{name}</span>}
+            >
+              {nextAt ? (
+                <>
+                  Next <When time={nextAt} />
+                </>
+              ) : (
+                'No further time'
+              )}
+              {last && (
+                <>
+                  {' '}
+                  ·{' '}
+                  <a className="link" href={hrefOf('run', { runId: last.runId })}>
+                    last run: {last.status}
+                  </a>
+                </>
+              )}
+              {skipped && `. Skipped ${skipped}`}
             </Item>
           ))}
         </Items>

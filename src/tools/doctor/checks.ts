@@ -122,6 +122,7 @@ async function checkSync({ recorder }: Context): Promise<Finding> {
 }
 
 async function checkSignIn({ tabs, desk, signal }: Context, browserId: string, force: boolean): Promise<Finding> {
+  if (tabs.pause.since) return unknown('Not checked, since the user has paused all agents');
   if (tabs.policy.limitsSites) return unknown('Not checked, since you are limited to some sites');
   const isFresh = lastSignIn?.browserId === browserId && Date.now() - lastSignIn.at < SIGN_IN_KEPT_MS;
   if (lastSignIn && isFresh && !force) return lastSignIn.finding;

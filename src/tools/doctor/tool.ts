@@ -35,6 +35,7 @@ export const doctor: Tool = defineTool({
   commands: [{ name: 'doctor', defaults: DOCTOR }],
 
   async run({ live, record: path, overwrite }, context): Promise<Examined & { live?: Trial }> {
+    if (live || path) context.tabs.pause.check();
     if (path) context.files.checkWritable({ path, overwrite });
     const examined = summed(await examine(context, true));
     if (!(live || path) || examined.status === 'down') return examined;

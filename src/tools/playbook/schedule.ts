@@ -28,6 +28,7 @@ export const scheduleAdd: Tool = defineTool({
     ifMissed: z.enum(IF_MISSED).optional().describe('For times at which the machine slept (run, once)'),
   },
   needs: 'identity',
+  passesPause: () => true,
   cliOnly: true,
   commands: [{ name: 'schedule add', positional: ['playbook', 'cron'], flags: { inputs: 'input', timeZone: 'tz' } }],
 

@@ -1,0 +1,95 @@
+import assert from 'node:assert/strict';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { useAssetsIn } from '../../src/base/assets.ts';
+import { pollUntil } from '../../src/base/wait.ts';
+import { Page } from '../../src/page/page.ts';
+import { Reader } from '../../src/page/reading/reader.ts';
+import { unwrap } from '../../src/page/world.ts';
+import type { Bridge } from './bridge.ts';
+import { inTerminal } from './terminal.ts';
+
+useAssetsIn(join(import.meta.dirname, '../../dist'));
+
+const KEY_CODES = { Enter: 13, Escape: 27 };
+
+/** As an agent with a shell gets it. */
+export async function linkOf(bridge: Bridge): Promise<string> {
+  return (await bridge.cli(['dashboard', '--print'])).stdout.trim();
+}
+
+export async function personsLinkOf(t, bridge: Bridge): Promise<string> {
+  const { text } = await inTerminal(t, bridge, 'dashboard --print').converse();
+  return /http:\S+/.exec(text)?.[0] ?? assert.fail(text);
+}
+
+/** Unlike `fetch`, it can send any Host. */
+export function send(url: string, { headers = {}, body = undefined as object | string | undefined } = {}) {
+  return new Promise<{ status: number; headers; text: string; json() }>((resolve, reject) => {
+    request(url, { method: body ? 'POST' : 'GET', headers, agent: false }, async (response) => {
+      const text = Buffer.concat(await response.toArray()).toString();
+      resolve({ status: response.statusCode ?? 0, headers: response.headers, text, json: () => JSON.parse(text) });
+    })
+      .on('error', reject)
+      .end(typeof body === 'object' ? JSON.stringify(body) : body);
+  });
+}
+
+/** A session without a page. */
+export async function sessionOf(link: string) {
+  const [base, code] = link.split('#code=');
+  const { token } = (await send(`${base}/session`, { body: { code } })).json();
+  const headers = { authorization: `Bearer ${token}` };
+  return { base, code, headers, api: (path: string, body?: object) => send(`${base}/api/${path}`, { headers, body }) };
+}
+
+/** The user at the dashboard, with a real mouse and keys. */
+export async function openDashboard({ connection }, link: string) {
+  const { targetId } = await connection.browser.send('Target.createTarget', { url: 'about:blank' });
+  const page = await Page.attach(await connection.attach(targetId), targetId);
+  const { session } = page;
+  const reader = new Reader(page, { next: 1 });
+  /** What the page has thrown, and what its policy has had to refuse. */
+  const problems: string[] = [];
+  session.on('Runtime.exceptionThrown', ({ exceptionDetails }) => problems.push(JSON.stringify(exceptionDetails)));
+  session.on('Log.entryAdded', ({ entry }) => entry.source === 'network' || problems.push(entry.text));
+  await Promise.all([session.send('Runtime.enable'), session.send('Log.enable')]);
+  const resize = (width: number, height: number) =>
+    session.send('Emulation.setDeviceMetricsOverride', { width, height, deviceScaleFactor: 1, mobile: false });
+  await resize(1280, 900);
+  await page.navigate(link);
+
+  const run = async (expression: string) =>
+    unwrap(await session.send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true })).value;
+  const text = (selector = 'body'): Promise<string> =>
+    run(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((each) => each.innerText).join('\\n')`);
+
+  async function sees(wanted: RegExp | string, selector = 'body') {
+    const isIn = (shown: string) => (typeof wanted === 'string' ? shown.includes(wanted) : wanted.test(shown));
+    const isSeen = await pollUntil(async () => isIn(await text(selector).catch(() => '')), 15_000, 50);
+    assert.ok(isSeen, `No ${wanted} in ${selector}: ${await text()}\n${problems}`);
+  }
+
+  async function click(target: string) {
+    const found = (await page.until(() => reader.find(target), 15_000)) ?? assert.fail(`No ${target}: ${await text()}`);
+    const { objectId } = found.handle;
+    await session.send('DOM.scrollIntoViewIfNeeded', { objectId });
+    const [quad] = (await session.send('DOM.getContentQuads', { objectId })).quads;
+    const at = { x: (quad[0] + quad[4]) / 2, y: (quad[1] + quad[5]) / 2, button: 'left', clickCount: 1 } as const;
+    for (const type of ['mousePressed', 'mouseReleased'] as const)
+      await session.send('Input.dispatchMouseEvent', { type, ...at });
+  }
+
+  async function press(...keys: string[]) {
+    for (const key of keys) {
+      const typed = key === 'Enter' ? '\r' : key.length === 1 ? key : undefined;
+      const event = { key, windowsVirtualKeyCode: KEY_CODES[key] };
+      await session.send('Input.dispatchKeyEvent', { type: 'keyDown', text: typed, ...event });
+      await session.send('Input.dispatchKeyEvent', { type: 'keyUp', ...event });
+    }
+  }
+
+  const prefer = (value: 'light' | 'dark') =>
+    session.send('Emulation.setEmulatedMedia', { features: [{ name: 'prefers-color-scheme', value }] });
+  return { targetId, session, problems, run, text, sees, click, press, resize, prefer };
+}
