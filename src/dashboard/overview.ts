@@ -17,6 +17,7 @@ interface Work {
   run: Run;
   row: RunRow;
   task: Task | undefined;
+  lastStep: string;
 }
 
 /** How things stand. A part that cannot be read leaves the others, above all the pause, in working order. */
@@ -65,7 +66,9 @@ function storedIn(
   const queued = open.filter(({ runId, status }) => status === 'pending' && queue.has(runId));
   const workOf = (run: Run): Work => {
     const row = rowOf(store, run);
-    return { run, row, task: tasks.of(row.agent).find(({ id }) => id === run.runId) };
+    const [last] = store.journal.of(run.runId, 1);
+    const lastStep = last ? `step ${last.number}: ${last.action} ${last.detail ?? ''}` : '';
+    return { run, row, lastStep, task: tasks.of(row.agent).find(({ id }) => id === run.runId) };
   };
   return {
     revision: revisionOf(store),
@@ -85,7 +88,7 @@ function agentsOf(work: Work[], tabs: (TabView & { owner: string })[], { tasks }
     tabs: tabs.filter(({ owner }) => agentOf(owner) === name),
     work: work
       .filter(({ row }) => row.agent === name)
-      .map(({ row, task }) => ({ ...row, doing: task && maskByName(task.progress().current) })),
+      .map(({ row, task, lastStep }) => ({ ...row, doing: maskByName(task?.progress().current ?? lastStep) })),
   }));
 }
 

@@ -31,11 +31,10 @@ export function AgentCard({ agent, overview }: { agent: AgentView; overview: Ove
         </h3>
         <span className={`pill is-${state.toLowerCase()}`}>{state}</span>
       </header>
-      <div className="tabs">
+      <div className="tabs" hidden={tabs.length === 0}>
         {tabs.map((tab) => (
           <Thumbnail key={tab.tabId} tab={tab} />
         ))}
-        {tabs.length === 0 && <p className="picture">No tab</p>}
       </div>
       <ul className="work">
         {work.slice(0, WORK_SHOWN).map((run) => (
@@ -70,7 +69,7 @@ export function AgentCard({ agent, overview }: { agent: AgentView; overview: Ove
 function Thumbnail({ tab: { tabId, title, url, isLent } }: { tab: TabView }): ReactNode {
   const act = useAct();
   const frame = useRef<HTMLButtonElement>(null);
-  const { data, error } = useThumbnail(tabId, frame);
+  const { data, error } = useThumbnail(tabId, url, frame);
   return (
     <button type="button" className="tab" ref={frame} onClick={() => act({ action: 'show', body: { tabId } })}>
       <span className="picture">

@@ -60,7 +60,7 @@ export function App({ onExpired }: { onExpired(): void }): ReactNode {
               <strong>
                 All agents were paused <When time={overview.pausedSince} />.
               </strong>{' '}
-              A step under way ends, and no other begins. A prompt that Perplexity already has goes on unless you abort
+              Each finishes its present step, and waits. A prompt that Perplexity already has goes on unless you abort
               its run.
             </span>
           </p>

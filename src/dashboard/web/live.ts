@@ -53,8 +53,8 @@ export function useStored<T>(path: string, revision: number): Loaded<T> & { isSt
   return { ...loaded, isStale: loaded.path !== path };
 }
 
-/** A picture of a tab, renewed only while `frame` can be seen. */
-export function useThumbnail(tabId: string, frame: RefObject<Element | null>): Loaded<string> {
+/** A picture of a tab, renewed only while `frame` can be seen, and at once when its `url` changes. */
+export function useThumbnail(tabId: string, url: string, frame: RefObject<Element | null>): Loaded<string> {
   const [loaded, setLoaded] = useState<Loaded<string>>({});
   useEffect(() => {
     let stop = (): void => {};
@@ -71,7 +71,7 @@ export function useThumbnail(tabId: string, frame: RefObject<Element | null>): L
       stop();
       observer.disconnect();
     };
-  }, [tabId, frame]);
+  }, [tabId, url, frame]);
   return useReleased(loaded);
 }
 

@@ -15,7 +15,7 @@ export function Rail({ overview: { queue, schedules, logins, sync } }: { overvie
   return (
     <aside className="rail">
       <Section title="Queue" aside={queued}>
-        <Items none="Empty. Delegated tasks wait here for their turn.">
+        <Items none="Delegated tasks wait here for their turn.">
           {queue.next.map(({ runId, title, agent, createdAt }) => (
             <Item key={runId} icon="pending" title={<a href={hrefOf('run', { runId })}>{title}</a>}>
               {agent} · <When time={createdAt} />
