@@ -8,6 +8,7 @@ import { newBridge } from './support/bridge.ts';
 import { becomes, failed, setUpBrowsing, succeeded } from './support/browsing.ts';
 import { linkOf, openDashboard, personsLinkOf, send, sessionOf } from './support/dashboard.ts';
 import { playing, runIdIn } from './support/playing.ts';
+import { serveRemotely, tokenFor } from './support/remote.ts';
 import { needsTerminal } from './support/terminal.ts';
 
 const SECRET = 'tr0ub4dor-and-3';
@@ -152,6 +153,19 @@ test('a sign-in that a playbook waits for, and a login that has lapsed, wait for
   await rig.user.connection.browser.send('Target.activateTarget', { targetId: rig.usersTab });
   await api('login', { host: lapsed.id });
   await becomes(rig.user.front, url);
+});
+
+test('`comet serve` serves it too, to neither a token nor a session from another port', async () => {
+  const base = `${await serveRemotely(rig.bridge)}/dashboard`;
+  const { headers } = await session();
+  for (const each of [headers, { authorization: `Bearer ${tokenFor(rig.bridge, 'clerk')}` }])
+    assert.equal((await send(`${base}/api/pause`, { headers: each, body: {} })).status, 401);
+  for (const each of [{ host: 'rebound.example' }, { origin: rig.pages.origin }])
+    assert.equal((await send(base, { headers: each })).status, 403);
+
+  const page = await openDashboard(rig.user, base + new URL(await linkOf(rig.bridge)).hash);
+  await page.sees('Latest runs');
+  assert.deepEqual(page.problems, []);
 });
 
 test('the command hands its link to the desktop', { skip: process.platform === 'win32' }, async (t) => {

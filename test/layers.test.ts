@@ -24,7 +24,7 @@ const MAY_IMPORT = {
   setup: [],
   tools: [...CORE, 'link', 'setup'],
   daemon: [...CORE, 'dashboard', 'link', 'tools', 'http', 'mcp/server.ts'],
-  dashboard: [...CORE, 'http/failure.ts', 'type tools'],
+  dashboard: [...CORE, 'http', 'type tools'],
   cli: ['link', 'type tools'],
   mcp: ['link'],
   'mcp/server.ts': ['link', 'tools'],

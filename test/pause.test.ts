@@ -31,17 +31,18 @@ test(
   needsTerminal,
   async (t) => {
     rig.bridge.configure({ runs: { concurrency: 2 } });
-    const [batch, playbook, task, stopped, queued] = Array.from({ length: 5 }, twoSteps);
+    const [batch, auto, playbook, task, stopped, queued] = Array.from({ length: 6 }, twoSteps);
     const delegate = async (steps: object[]) =>
       runIdIn(succeeded(await call('comet_delegate', { description: 'Go', steps, async: true })));
-    const file = write('steps.json', JSON.stringify(batch.steps));
-    const shell = rig.bridge.startCli(['--agent', 'shell', 'act', '--steps', file]);
+    const file = write('steps.json', JSON.stringify(auto.steps));
+    const acting = call('comet_act', { agentId: 'other', steps: batch.steps });
+    const shell = rig.bridge.startCli(['--agent', 'shell', 'auto', '--steps', file]);
     const runIds = [
       runIdIn((await tryPlay(JSON.stringify(playbook.steps), { timeout: 1 })).text),
       await delegate(task.steps),
     ];
     const [stoppedId, queuedId] = [await delegate(stopped.steps), await delegate(queued.steps.slice(1))];
-    const working = [batch, playbook, task, stopped];
+    const working = [batch, auto, playbook, task, stopped];
     await becomes(() => working.every(({ seen }) => seen.release), true);
 
     await pause();
@@ -55,12 +56,13 @@ test(
     assert.match(polled, /The user has paused all agents/);
     assert.equal((await runOf(queuedId)).status, 'pending');
     const visits = () => [...working, queued].map(({ seen }) => seen.visits);
-    assert.deepEqual(visits(), [0, 0, 0, 0, 0]);
+    assert.deepEqual(visits(), [0, 0, 0, 0, 0, 0]);
 
     await resume(t);
+    succeeded(await acting);
     assert.equal((await shell.done).code, 0);
     for (const runId of [...runIds, queuedId]) await becomes(async () => (await runOf(runId)).status, 'completed');
-    assert.deepEqual(visits(), [1, 1, 1, 0, 1]);
+    assert.deepEqual(visits(), [1, 1, 1, 1, 0, 1]);
   },
 );
 

@@ -87,7 +87,7 @@ export class Bridge {
       passphrase: this.#passphrase,
       secretStore,
     });
-    this.http = new HttpFront(this, this.#tokens, this.#keeper, this.#workplaces.ownPorts);
+    this.http = new HttpFront(this, this.#tokens, this.#keeper, this.#workplaces.ownPorts, this.dashboard);
     const worker = new JobWorker(settings, this.#registry, this.#presence, this.#workplaces, this.#tasks);
   }
 

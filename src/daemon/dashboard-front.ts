@@ -1,3 +1,4 @@
+import { Hono } from 'hono';
 import type { Dashboard } from '../dashboard/dashboard.ts';
 import type { Parts } from '../dashboard/parts.ts';
 
@@ -21,9 +22,9 @@ export class DashboardFront {
     return link.href;
   }
 
-  /** Answers a request for anything under /dashboard, whose Host has been checked. */
-  async fetch(request: Request): Promise<Response> {
-    return (await this.#load()).app.fetch(request);
+  /** For a server that checks the Host, to put under /dashboard. */
+  route(): Hono {
+    return new Hono().all('*', async ({ req }) => (await this.#load()).app.fetch(req.raw));
   }
 
   async #load(): Promise<Dashboard> {

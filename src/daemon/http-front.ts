@@ -14,6 +14,7 @@ import { serveHttp } from '../http/server.ts';
 import type { Keeper } from '../runs/keeper.ts';
 import type { Serving } from '../tools/tool.ts';
 import { readVariable, token as tokenSchema } from './config.ts';
+import type { DashboardFront } from './dashboard-front.ts';
 import { type Backend, remoteAgent } from './remote.ts';
 
 const DEFAULT = { host: '127.0.0.1', port: 3456 };
@@ -32,6 +33,7 @@ export class HttpFront {
     private readonly tokens: Tokens,
     private readonly keeper: Keeper,
     private readonly ownPorts: Set<string>,
+    private readonly dashboard: DashboardFront,
   ) {}
 
   async serve(
@@ -58,12 +60,13 @@ export class HttpFront {
       },
       allowedHosts: () => settings.current.allowedHosts,
     };
-    const { url, close } = await serveHttp(options, {
+    const routes = {
       [MCP_PATH]: mcpRoute(),
       [API_PATH]: restRoute(),
       [FILES_PATH]: filesRoute(),
       [LIFECYCLE_PATH]: lifecycleRoute(() => keeper.open()),
-    });
+    };
+    const { url, close } = await serveHttp(options, routes, { '/dashboard': this.dashboard.route() });
     const port = url.replace(/.*:/, '');
     const end = (): void => void close().finally(() => ownPorts.delete(port));
     ownPorts.add(port);

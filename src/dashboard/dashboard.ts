@@ -8,7 +8,8 @@ import { z } from 'zod';
 import { readAsset } from '../base/assets.ts';
 import { toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
-import { failure } from '../http/failure.ts';
+import { failure, statusOf } from '../http/failure.ts';
+import { ownOrigin } from '../http/guards.ts';
 import { api, bodyOf, type SignedIn } from './api.ts';
 import type { Parts } from './parts.ts';
 import { Sessions } from './sessions.ts';
@@ -40,7 +41,7 @@ export class Dashboard {
     const tooLarge = (): Response => failure('INVALID_INPUT', 'The body is larger than 16 KB.', 413);
     this.app = new Hono<SignedIn>({ strict: false })
       .basePath('/dashboard')
-      .use(ownPagesOnly, bodyLimit({ maxSize: LARGEST_BODY_BYTES, onError: tooLarge }))
+      .use(guardingHeaders, ownOrigin, bodyLimit({ maxSize: LARGEST_BODY_BYTES, onError: tooLarge }))
       .get('/', (context) => context.html(readAsset('dashboard.html')))
       .post('/session', async (context) => {
         const { code } = await bodyOf(context, z.object({ code: z.string() }));
@@ -53,8 +54,7 @@ export class Dashboard {
       .onError((cause, context) => {
         const { code, message } = toCometError(cause);
         if (code === 'INTERNAL' && !context.req.raw.signal.aborted) log('A request of the dashboard failed', cause);
-        const status = code === 'FORBIDDEN' ? 403 : code === 'INTERNAL' ? 500 : code === 'INVALID_INPUT' ? 400 : 409;
-        return failure(code, parts.secretStore.masks.mask(message), code === 'RUN_NOT_FOUND' ? 404 : status);
+        return failure(code, parts.secretStore.masks.mask(message), statusOf(code) ?? 409);
       });
     for (const [ending, type] of Object.entries(ASSETS)) {
       const name = `dashboard.${ending}`;
@@ -94,11 +94,7 @@ export class Dashboard {
   }
 }
 
-const ownPagesOnly: MiddlewareHandler = async (context, next) => {
-  const { origin, host } = context.req.header();
-  if (origin !== undefined && origin.replace(/^https?:\/\//, '') !== host?.toLowerCase())
-    return failure('FORBIDDEN', 'Requests from other web pages are refused.', 403);
+const guardingHeaders: MiddlewareHandler = async (context, next) => {
   await next();
   for (const [name, value] of Object.entries(HEADERS)) context.res.headers.set(name, value);
-  return undefined;
 };
