@@ -45,6 +45,7 @@ test(
     const working = [batch, auto, playbook, task, stopped];
     await becomes(() => working.every(({ seen }) => seen.release), true);
 
+    const { deadlineAt } = await runOf(runIds[1]);
     await pause();
     for (const { seen } of working) seen.release?.();
     for (const runId of [...runIds, stoppedId])
@@ -55,6 +56,7 @@ test(
     assert.match(polled, /Status: WORKING/);
     assert.match(polled, /The user has paused all agents/);
     assert.equal((await runOf(queuedId)).status, 'pending');
+    assert.equal((await runOf(runIds[1])).deadlineAt, undefined);
     const visits = () => [...working, queued].map(({ seen }) => seen.visits);
     assert.deepEqual(visits(), [0, 0, 0, 0, 0, 0]);
 
@@ -63,6 +65,7 @@ test(
     assert.equal((await shell.done).code, 0);
     for (const runId of [...runIds, queuedId]) await becomes(async () => (await runOf(runId)).status, 'completed');
     assert.deepEqual(visits(), [1, 1, 1, 1, 0, 1]);
+    assert.ok(Date.parse((await runOf(runIds[1])).deadlineAt) - Date.parse(deadlineAt) > 1000);
   },
 );
 

@@ -52,7 +52,11 @@ async function fill(home: string): Promise<void> {
       journal.put(run.runId, { number: 1, action: 'ask', detail: prompt, at: run.createdAt, outcome: 'ok' });
       results.put(run.runId, { prompt, answer: `Answer n${number}x` });
     }
+    // All at once, which takes a fraction of the time.
+    db.write(
+      `INSERT INTO search (rowid, text) SELECT id, concat_ws(' ', json ->> 'prompt', json ->> 'answer') FROM results`,
+    );
+    db.write('UPDATE results SET indexed = 1');
   });
-  await results.index();
   db.close();
 }

@@ -10,6 +10,7 @@ import type { Run } from '../runs/run.ts';
 import { carryOut, JOB_VERSION, type Job } from '../tools/jobs.ts';
 import type { Tasks } from '../tools/tasks.ts';
 import type { Workplace } from '../tools/tool.ts';
+import { keepDeadline } from './job-deadline.ts';
 import type { Settings } from './settings.ts';
 import type { Workplaces } from './workplaces.ts';
 
@@ -49,11 +50,11 @@ export class JobWorker implements Worker {
     if (job?.version !== JOB_VERSION)
       throw new CometError('RUN_FAILED', 'It was queued by another version of Comet Bridge. Send it again.');
     const site = { ...this.workplaces.ofJob(run, job.terms), task: this.tasks.ofJob(run), signal };
-    if (job.timeoutMs) {
-      site.recorder.records.runs.change(run.runId, 'update', {
-        deadlineAt: new Date(Date.now() + job.timeoutMs).toISOString(),
-      });
-    }
+    // A pause does not hold Comet's agent, so an errand's time runs on.
+    const pause = job.work.kind === 'errand' ? undefined : this.registry.pause;
+    const endDeadline = job.timeoutMs
+      ? keepDeadline(site.recorder.records.runs, run.runId, job.timeoutMs, pause)
+      : ignore;
     const leave = this.presence.stay(run.owner);
     try {
       if (job.tabId) await this.#lend(job.tabId, run, site);
@@ -61,6 +62,7 @@ export class JobWorker implements Worker {
       await this.registry.current?.settled().catch(ignore);
       return { ...outcome, tabGroupId: this.registry.ledger.owner(run.owner).groupIds[0] };
     } finally {
+      endDeadline();
       leave();
       await this.#dismiss(run).catch((error) => log(`The tabs of ${run.owner} were left: ${messageOf(error)}`));
     }

@@ -7,8 +7,8 @@ type Given<Name extends keyof Run> = { [Field in Name]?: Run[Field] };
 
 /** What any operation may set. */
 export type Changes = Given<
-  'reason' | 'description' | 'auditSessionId' | 'tabGroupId' | 'workflowId' | 'metadata' | 'fallbackUsed' | 'deadlineAt'
-> & { result?: Result };
+  'reason' | 'description' | 'auditSessionId' | 'tabGroupId' | 'workflowId' | 'metadata' | 'fallbackUsed'
+> & { result?: Result; deadlineAt?: string | null };
 
 /** What only a run's first start sets. */
 export type Beginning = Given<'runId' | 'kind' | 'parentRunId' | 'delegatedBy' | 'requestId'> & { deferred?: boolean };
@@ -64,7 +64,7 @@ export function changed(run: Run, status: Status, changes: Changes, actor?: Acto
     tabGroupId: changes.tabGroupId ?? run.tabGroupId,
     workflowId: changes.workflowId ?? run.workflowId,
     metadata: merged(run.metadata, changes.metadata),
-    deadlineAt: changes.deadlineAt ?? run.deadlineAt,
+    deadlineAt: changes.deadlineAt === null ? undefined : (changes.deadlineAt ?? run.deadlineAt),
     seq: run.seq + 1,
     updatedAt: now,
   });
