@@ -11,7 +11,12 @@ const shared = { absWorkingDir: root, bundle: true, outdir: dist, write: false, 
 // CommonJS, because Node starts it faster.
 const programs = await build({
   ...shared,
-  entryPoints: { comet: 'src/cli/main.ts', 'comet-mcp': 'src/mcp/main.ts', daemon: 'src/daemon/main.ts' },
+  entryPoints: {
+    comet: 'src/cli/main.ts',
+    'comet-mcp': 'src/mcp/main.ts',
+    daemon: 'src/daemon/main.ts',
+    library: 'src/library/client.ts',
+  },
   outExtension: { '.js': '.cjs' },
   platform: 'node',
   format: 'cjs',

@@ -58,13 +58,31 @@ describe('outside the checkout', () => {
     });
   }
 
-  test('installed from `npm pack`, it runs the main job', async () => {
+  /** In a project that has no other package, not even Node's types. */
+  async function assertLibraryWorks(tarball: string) {
+    const project = join(folder, 'program');
+    cpSync(join(ROOT, 'examples/library'), project, { recursive: true });
+    for (const name of ['typed.mts', 'typed.cts'])
+      cpSync(join(ROOT, 'test/support/library-types.ts'), join(project, name));
+    writeFileSync(join(project, 'package.json'), '{}');
+    await succeed(`npm install --omit=optional ../${tarball}`, project);
+    const tsc = `node "${join(ROOT, 'node_modules/typescript/bin/tsc')}" --noEmit --strict --checkJs --module nodenext`;
+    await succeed(`${tsc} typed.mts typed.cts`, project);
+    await succeed(`${tsc} --typeRoots "${join(ROOT, 'node_modules/@types')}" --types node summarize.mjs`, project);
+    await withRig(chromiumPath, async (rig) => {
+      rig.site.script('Sum up', { answer: 'A search page.' });
+      assert.match(await succeed(`node summarize.mjs ${rig.site.url}`, project, rig.env), /^A search page\./m);
+    });
+  }
+
+  test('installed from `npm pack`, it runs the main job, and serves as a library', async () => {
     const source = await bareCopy('packed');
     const tarball = (await succeed('npm pack --silent --pack-destination ..', source)).trim();
     rmSync(source, { recursive: true });
     const prefix = join(folder, 'from-tarball');
     await succeed(`npm install -g --prefix "${prefix}" ./${tarball}`, folder);
     await assertMainJobRuns(prefix);
+    await assertLibraryWorks(tarball);
   });
 
   test('installed from a git URL, it runs the main job', async () => {

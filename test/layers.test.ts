@@ -26,6 +26,7 @@ const MAY_IMPORT = {
   daemon: [...CORE, 'dashboard', 'link', 'tools', 'http', 'mcp/server.ts'],
   dashboard: [...CORE, 'http', 'type tools'],
   cli: ['link', 'type tools'],
+  library: ['link', 'type tools', 'type steps'],
   mcp: ['link'],
   'mcp/server.ts': ['link', 'tools'],
 };
@@ -63,5 +64,6 @@ test('only the daemon bundles the libraries that are slow to load', () => {
   };
   assert.deepEqual(heavyIn('daemon.cjs'), ['zod', 'ws', '@modelcontextprotocol']);
   assert.deepEqual(heavyIn('comet.cjs'), []);
+  assert.deepEqual(heavyIn('library.cjs'), []);
   assert.deepEqual(heavyIn('comet-mcp.cjs'), []);
 });

@@ -267,7 +267,8 @@ test('the published schema is current, takes the examples, and refuses a slip', 
   const published = JSON.parse(readFileSync(join(EXAMPLES, '../docs/playbook.schema.json'), 'utf8'));
   assert.deepEqual(published, playbookSchema(), 'Renew it with: comet playbook schema > docs/playbook.schema.json');
   const isValid = new Ajv({ strictTypes: false, strictRequired: false }).compile(published);
-  for (const name of readdirSync(EXAMPLES)) assert.ok(isValid(parse(readFileSync(join(EXAMPLES, name), 'utf8'))), name);
+  for (const name of readdirSync(EXAMPLES).filter((each) => each !== 'library'))
+    assert.ok(isValid(parse(readFileSync(join(EXAMPLES, name), 'utf8'))), name);
   for (const step of [
     { action: 'click' },
     { action: 'back', target: 'a' },

@@ -10,7 +10,7 @@ import { defineTool, type Tool } from './tool.ts';
 const LANGUAGE = `target: a ref (e12), role "name" as the tree prints it (~"part" for contains), label=, text=, testid=, xpath= or CSS; " >> " narrows.
 value: for fill, type, select, press (Enter, Control+a), scroll (down, top…), dialog (accept, dismiss), evaluate (JS), tab (popup, opener). wait and expect take target, text or url; gone negates; a bare wait waits for idle. extract gives a table or list as rows. drag: to. upload, download, screenshot, pdf: path. fill and type take the user's stored {{ secret.NAME }} and {{ totp.NAME }}.`;
 
-export const act: Tool = defineTool({
+export const act = defineTool({
   name: 'comet_act',
   description: `Run steps in your tab, in order, stopping at the first failure. Each waits for its target. Replies with what changed, so batch freely and skip re-reading.\n${LANGUAGE}`,
   // The steps are checked by their own parser, whose errors name the step.

@@ -3,7 +3,7 @@ import { CometError } from '../base/errors.ts';
 import { AskTask } from './ask-task.ts';
 import { ASK_ARGUMENTS, DEFAULT_TIMEOUT_MS, mode, promptText, WAITING_COMMAND } from './asking.ts';
 import { wordFirst } from './task-text.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
 const MOST_ATTACHMENTS = 30;
 const command = {
@@ -13,7 +13,7 @@ const command = {
   flags: { thread: 'thread-url', attachments: 'attach' },
 };
 
-export const ask: Tool = defineTool({
+export const ask = defineTool({
   name: 'comet_ask',
   description:
     "Ask Perplexity a question, or give Comet's agent an errand. Gives Markdown with sources. Follows up in the same thread by default.",

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { describeStart } from '../ownership/browser-session.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
-export const connect: Tool = defineTool({
+export const connect = defineTool({
   name: 'comet_connect',
   description: 'Start or attach to the browser, and open Perplexity in your own tab. Optional.',
   input: {

@@ -11,9 +11,9 @@ import { JOB_VERSION, type Job, needsOf, type Work } from './jobs.ts';
 import { INPUTS, inputsIn, planFor } from './playbook/plan.ts';
 import { describeWaiting } from './playbook/playbook-text.ts';
 import { describeNeed } from './report-text.ts';
-import { UNTRUSTED_FIELDS, viewOf } from './run-view.ts';
+import { UNTRUSTED_FIELDS, type View, viewOf } from './run-view.ts';
 import type { TaskReport } from './task.ts';
-import { type Context, defineTool, type Tool, wordAsJson } from './tool.ts';
+import { type Context, defineTool, wordAsJson } from './tool.ts';
 
 const DEFAULT_DEADLINE_MS = 60_000;
 /** For a task that has met its deadline to stop, and to tell what it had done. */
@@ -23,7 +23,17 @@ const TASK = 'task';
 
 type Status = 'success' | 'failure' | 'partial' | 'cancelled' | 'pending';
 
-export const delegate: Tool = defineTool({
+interface Delegated extends Partial<Pick<Run, 'runId' | 'agentId' | 'taskThreadId' | 'parentRunId'>> {
+  status: Status;
+  task_id: string;
+  runStatus?: Run['status'];
+  message?: string;
+  waitingFor?: string;
+  reason?: string;
+  result?: View;
+}
+
+export const delegate = defineTool({
   name: 'comet_delegate',
   description:
     "Hand a task to a sub-agent with its own tab, as a child run: an errand for Comet's agent, steps or a playbook.",
@@ -131,7 +141,7 @@ function enqueue(
   return recorder.records.queue.add(beginning, subAgent, job, needsOf(job));
 }
 
-function replyFor(report: TaskReport, run: Run | undefined, { pageSize, showsProgress }: Context): { status: Status } {
+function replyFor(report: TaskReport, run: Run | undefined, { pageSize, showsProgress }: Context): Delegated {
   const { taskId } = report;
   const known = { task_id: taskId, runId: run?.runId, runStatus: run?.status, agentId: run?.agentId };
   const family = { taskThreadId: run?.taskThreadId, parentRunId: run?.parentRunId };

@@ -36,7 +36,8 @@ import { tokenCreate, tokenList, tokenRevoke } from './token.ts';
 import type { Tool } from './tool.ts';
 import { waitForIdle } from './wait-for-idle.ts';
 
-export const TOOLS: Tool[] = [
+/** @internal For the library's types. */
+export const DECLARED = [
   ask,
   poll,
   stop,
@@ -95,4 +96,6 @@ export const TOOLS: Tool[] = [
   setup,
   doctor,
   health,
-];
+] as const;
+
+export const TOOLS: Tool[] = [...DECLARED];

@@ -11,14 +11,14 @@ import { tabId } from './batch-task.ts';
 import { describeDownload } from './batch-text.ts';
 import { lines, oneLine } from './page-text.ts';
 import { pageOf } from './paging.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
 const KINDS = ['console', 'requests', 'downloads'] as const;
 /** Unless a filter asks for them. */
 const ASSETS = ['Image', 'Font', 'Stylesheet', 'Script', 'Media', 'Manifest', 'Preflight', 'Other'];
 const BODY_PATIENCE_MS = 5000;
 
-export const inspect: Tool = defineTool({
+export const inspect = defineTool({
   name: 'comet_inspect',
   description: "List your tab's console messages, requests and downloads, with credentials masked.",
   input: {

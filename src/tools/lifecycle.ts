@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { LONGEST_WAIT_MS } from '../base/wait.ts';
 import type { Action } from '../runs/lifecycle.ts';
 import type { Operation } from '../runs/operation.ts';
-import { id, ROUTES, type Route } from '../runs/run.ts';
-import { defineTool, type Tool, wordAsJson } from './tool.ts';
+import { id, ROUTES, type Route, type Run } from '../runs/run.ts';
+import { type Declared, defineTool, wordAsJson } from './tool.ts';
 
 /** A shell, and some clients, send an object as JSON in a string. */
 const metadata = z.preprocess(
@@ -29,9 +29,14 @@ const ENDING = { runId: id, reason: z.string().optional() };
 
 type Input = Omit<Operation, 'action'> & { route?: Route; timeout_ms?: number };
 
-function lifecycleTool(action: Action, description: string, input: z.ZodRawShape, positional: string[]): Tool {
+function lifecycleTool<Name extends Action, Shape extends z.ZodRawShape>(
+  action: Name,
+  description: string,
+  input: Shape,
+  positional: string[],
+): Declared<`comet_lifecycle_${Name}`, Shape, Run> {
   return defineTool({
-    name: `comet_lifecycle_${action}`,
+    name: `comet_lifecycle_${action}` as const,
     description,
     input,
     otherNames: { error: 'reason', id: 'runId' },
@@ -57,7 +62,7 @@ function lifecycleTool(action: Action, description: string, input: z.ZodRawShape
   });
 }
 
-export const lifecycleTools: Tool[] = [
+export const lifecycleTools = [
   lifecycleTool(
     'start',
     'Start a run. Your page actions, asks and delegated tasks join it until you end it.',
@@ -75,4 +80,4 @@ export const lifecycleTools: Tool[] = [
   lifecycleTool('complete', 'End a run as done.', ENDING, ['runId', 'reason...']),
   lifecycleTool('abort', 'Cancel a run, its work and its children.', ENDING, ['runId', 'reason...']),
   lifecycleTool('fail', 'End a run as failed.', ENDING, ['runId', 'reason...']),
-];
+] as const;

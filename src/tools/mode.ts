@@ -1,7 +1,7 @@
 import { mode as modeArgument } from './asking.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
-export const mode: Tool = defineTool({
+export const mode = defineTool({
   name: 'comet_mode',
   description: "Read or switch Perplexity's mode for your later asks.",
   input: { mode: modeArgument.optional() },

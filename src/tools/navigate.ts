@@ -8,7 +8,7 @@ import type { TaskReport } from './task.ts';
 import { wordFirst } from './task-text.ts';
 import { defineTool, type Tool } from './tool.ts';
 
-export const navigate: Tool = defineTool({
+export const navigate = defineTool({
   name: 'comet_navigate',
   description: "Open a URL in your own background tab. Replies with the start of the page's tree.",
   input: { url: z.string(), tabId: BATCH_ARGUMENTS.tabId, timeout: BATCH_ARGUMENTS.timeout },

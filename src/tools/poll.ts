@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { CometError } from '../base/errors.ts';
 import type { TaskReport } from './task.ts';
 import { wordPolled } from './task-text.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
 type Polled = { status: 'idle' } | (TaskReport & { offset: number; alsoWorking: string[] });
 
-export const poll: Tool = defineTool({
+export const poll = defineTool({
   name: 'comet_poll',
   description: "Get a task's progress, or its answer once it is done.",
   input: {

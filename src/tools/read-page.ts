@@ -5,7 +5,7 @@ import { checkProbe } from '../steps/secret-guard.ts';
 import { tabId } from './batch-task.ts';
 import { pageOf } from './paging.ts';
 import { FORMATS, type Reading, readTab, wordReading } from './reading.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
 const KEPT_READINGS = 3;
 
@@ -13,7 +13,7 @@ const KEPT_READINGS = 3;
 const longReadings = new WeakMap<Tab, Map<string, { reading: Reading; size: number }>>();
 let count = Date.now() % 1000;
 
-export const readPage: Tool = defineTool({
+export const readPage = defineTool({
   name: 'comet_read_page',
   description:
     'Read the tab you used last, frames included: as a tree with refs for comet_act, or as text or Markdown.',

@@ -5,9 +5,9 @@ import { captureElement, captureFullPage, captureViewport, type Screenshot } fro
 import { checkCapture, checkProbe } from '../steps/secret-guard.ts';
 import { tabId } from './batch-task.ts';
 import { withElement } from './reading.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
-export const screenshot: Tool = defineTool({
+export const screenshot = defineTool({
   name: 'comet_screenshot',
   description: 'Take a screenshot of the tab you used last.',
   input: {

@@ -4,7 +4,7 @@ import { AskTask } from './ask-task.ts';
 import { ASK_ARGUMENTS, DEFAULT_TIMEOUT_MS, promptText, WAITING_COMMAND } from './asking.ts';
 import type { TaskReport } from './task.ts';
 import { wordFirst } from './task-text.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
 const PREVIEW_LENGTH = 100;
 
@@ -13,7 +13,7 @@ interface Listing {
   unknownName?: string;
 }
 
-export const shortcut: Tool = defineTool({
+export const shortcut = defineTool({
   name: 'comet_shortcut',
   description: 'Run a Perplexity shortcut as an ask. Without a name, lists them.',
   input: {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
-export const stop: Tool = defineTool({
+export const stop = defineTool({
   name: 'comet_stop',
   description: 'Stop a task.',
   input: { task_id: z.string().optional().describe('Default: your latest that is working') },

@@ -5,7 +5,7 @@ import { THE_USER } from '../ownership/identity.ts';
 import { GROUP_COLORS, type GroupSummary } from '../ownership/owned-groups.ts';
 import type { TabSummary } from '../ownership/owned-tabs.ts';
 import { oneLine, titled } from './page-text.ts';
-import { type Command, defineTool, type Tool } from './tool.ts';
+import { type Command, defineTool } from './tool.ts';
 
 const ACTIONS = ['list', 'list_tabs', 'create', 'update', 'move', 'ungroup', 'delete'] as const;
 const LOOK = ['title', 'color', 'collapsed'];
@@ -31,7 +31,7 @@ function command(
   };
 }
 
-export const tabGroups: Tool = defineTool({
+export const tabGroups = defineTool({
   name: 'comet_tab_groups',
   description: 'Arrange your own tabs in groups. They gather in one by themselves. delete leaves the tabs open.',
   input: {

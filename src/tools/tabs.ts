@@ -24,7 +24,7 @@ function command(
   return { name: `tabs ${action}`, summary, fixed: { action }, positional, only, isDefault: action === 'list' };
 }
 
-export const tabs: Tool = defineTool({
+export const tabs = defineTool({
   name: 'comet_tabs',
   description:
     "List tabs with their owners; open, switch to or close one of yours; release one to the user or another agent; claim one of the user's where they allow it. The user's view never changes.",

@@ -3,15 +3,26 @@ import { CometError } from '../base/errors.ts';
 import { id, shorten } from '../runs/run.ts';
 import { type ListedRun, type RunStatus, StatusReader, type ThreadStatus } from '../runs/status.ts';
 import { SYNC_TIMEOUT_MS } from '../runs/sync/outbox.ts';
-import { UNTRUSTED_FIELDS, viewOf } from './run-view.ts';
-import { type Context, defineTool, type Tool, wordAsJson } from './tool.ts';
+import { UNTRUSTED_FIELDS, type View, viewOf } from './run-view.ts';
+import { type Context, defineTool, wordAsJson } from './tool.ts';
 
 /** A status that is known here does not wait long for a second opinion. */
 const CENTER_PATIENCE_MS = 500;
 const LISTED_TEXT = 300;
 const LONG_FIELDS = ['description', 'reason', 'detail', 'url', 'error'];
 
-export const taskStatus: Tool = defineTool({
+type Viewed<Listed> = Omit<Listed, 'result' | 'children'> & { result?: View };
+/** As a program gets it. A model's is cut to fit. */
+type Shown =
+  | (Viewed<RunStatus> & { children: Viewed<ListedRun>[] })
+  | (Omit<ThreadStatus, 'runs'> & { runs: Viewed<ListedRun>[] });
+type Told = (Shown | { runId: string; status: string }) & {
+  timedOut?: boolean;
+  commandCenter?: unknown;
+  untrusted?: string;
+};
+
+export const taskStatus = defineTool({
   name: 'comet_task_status',
   description: "A run with its journal and its children's results; without runId, a task thread with its runs.",
   input: {
@@ -27,7 +38,7 @@ export const taskStatus: Tool = defineTool({
     { name: 'runs status', summary: 'The same as comet status', positional: ['runId'] },
   ],
 
-  async run({ runId: given, timeout }, context) {
+  async run({ runId: given, timeout }, context): Promise<Told> {
     const { recorder, identity, pageSize } = context;
     const { store, feed } = recorder.records;
     const hasThread = (name: string): boolean => Object.keys(store.runs.threadCounts(name)).length > 0;
@@ -45,7 +56,7 @@ export const taskStatus: Tool = defineTool({
     }
     const isKnown = runId !== undefined || hasThread(taskThreadId);
     const commandCenter = await askCenter(runId ? { runId } : { taskThreadId }, isKnown, context);
-    const status = fitted(runId ? reader.ofRun(runId) : reader.ofThread(taskThreadId), pageSize);
+    const status = fitted(runId ? reader.ofRun(runId) : reader.ofThread(taskThreadId), pageSize) as Shown;
     return { ...status, timedOut: timeout ? !isOver() : undefined, commandCenter, untrusted: UNTRUSTED_FIELDS };
   },
   word: wordAsJson,
@@ -71,10 +82,12 @@ function brief(item: object): object {
 }
 
 /** A run that is not known here may be another bridge's. */
-async function fromCenter(runId: string, context: Context, fromHere: () => object): Promise<object> {
+async function fromCenter(runId: string, context: Context, fromHere: () => RunStatus): Promise<Told> {
   const commandCenter = await askCenter({ runId }, false, context);
   const status = (commandCenter as { status?: unknown } | undefined)?.status;
-  return typeof status === 'string' ? { runId, status, commandCenter, untrusted: UNTRUSTED_FIELDS } : fromHere();
+  return typeof status === 'string'
+    ? { runId, status, commandCenter, untrusted: UNTRUSTED_FIELDS }
+    : (fromHere() as Told);
 }
 
 async function askCenter(

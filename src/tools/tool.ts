@@ -160,17 +160,23 @@ export interface Tool<Input = object, Data extends object = object> {
 
 export const IDENTITY_ARGUMENTS = { agentId: z.string().optional(), taskThreadId: z.string().optional() };
 
+/** A tool with its exact types, from which the library's derive. One that models are offered is left to have this type. */
+export type Declared<Name extends string, Shape extends z.ZodRawShape, Data extends object> = Tool<
+  z.output<z.ZodObject<Shape>>,
+  Data
+> & { name: Name };
+
 /** Declares a tool once, for every front. */
-export function defineTool<Shape extends z.ZodRawShape, Data extends object>(
-  tool: Omit<Tool<z.output<z.ZodObject<Shape>>, Data>, 'input'> & { input: Shape },
-): Tool {
+export function defineTool<Name extends string, Shape extends z.ZodRawShape, Data extends object>(
+  tool: Omit<Tool<z.output<z.ZodObject<Shape>>, Data>, 'name' | 'input'> & { name: Name; input: Shape },
+): Declared<Name, Shape, Data> {
   const asking = tool.asks && {
     cliOnly: true,
     commands: tool.commands.map((command) => ({ ...command, takesQuestions: true })),
   };
-  return { ...tool, ...asking, input: z.object({ ...tool.input, ...IDENTITY_ARGUMENTS }) } as Tool;
+  return { ...tool, ...asking, input: z.object({ ...tool.input, ...IDENTITY_ARGUMENTS }) };
 }
 
-export function wordAsJson(data: object): Worded {
+export function wordAsJson<Data extends object>(data: Data): Worded {
   return { text: JSON.stringify(data), isJson: true };
 }

@@ -5,11 +5,11 @@ import { DEFAULT_IDLE_MS } from '../steps/actions/waiting.ts';
 import { describeRequests, describeUnrest } from '../steps/unrest.ts';
 import { tabId } from './batch-task.ts';
 import { lines } from './page-text.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 
-export const waitForIdle: Tool = defineTool({
+export const waitForIdle = defineTool({
   name: 'comet_wait_for_idle',
   description: 'Wait until network and DOM are quiet. Replies Status: IDLE, or Status: BUSY with what is in flight.',
   input: {

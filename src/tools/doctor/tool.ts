@@ -11,7 +11,7 @@ interface Examined {
   components: Findings;
 }
 
-export const health: Tool = defineTool({
+export const health = defineTool({
   name: 'comet_health',
   description: 'Check browser, store, sync and sign-in, with a fix for each fault.',
   input: { force: z.boolean().optional().describe('Also start the browser') },

@@ -36,7 +36,7 @@ function command(action: (typeof ACTIONS)[number], summary: string, more: Partia
   return { name: `playbook ${action}`, summary, fixed: { action }, only: [], flags, ...more };
 }
 
-export const playbook: Tool = defineTool({
+export const playbook = defineTool({
   name: 'comet_playbook',
   description:
     'Playbooks: saved steps that replay in one call. save makes one of your last run (or of text); resume goes on after a failure, repeating nothing.',
