@@ -31,12 +31,15 @@ type Tools = {
     : never;
 };
 
-/** The keys are made anew, or the compiler would copy each field's type as the source names it. */
-type Spelled<T> = T extends (infer Item)[]
-  ? Spelled<Item>[]
-  : T extends object
-    ? { [K in keyof T as `${K & string}`]: Spelled<T[K]> }
-    : T;
+/** Unions are taken apart and keys made anew, or the compiler would keep the names that the source has for them. */
+type Spelled<T> = Rebuilt<T extends unknown ? [T] : never>;
+type Rebuilt<Boxed> = Boxed extends [infer T]
+  ? T extends (infer Item)[]
+    ? Spelled<Item>[]
+    : T extends object
+      ? { [K in keyof T as `${K & string}`]: Spelled<T[K]> }
+      : T
+  : never;
 declare function spelled<T>(): Spelled<T>;
 
 export const tools = spelled<Tools>();
