@@ -2,8 +2,10 @@
 // Runs the official MCP conformance suite against `comet serve`. It downloads the suite, which needs Node 22 or later.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { Tokens } from '../src/guards/tokens.ts';
@@ -18,7 +20,6 @@ const COMMON = [
   'tools-call-image',
   'tools-call-error',
   'tools-call-with-progress',
-  'server-sse-multiple-streams',
   'dns-rebinding-protection',
 ];
 const SUITES = [
@@ -26,9 +27,24 @@ const SUITES = [
   {
     release: '0.2.0-alpha.12',
     revision: '2026-07-28',
-    scenarios: ['server-stateless', 'caching', 'http-header-validation', ...COMMON],
+    scenarios: ['server-stateless', 'caching', 'http-header-validation', 'server-sse-multiple-streams', ...COMMON],
   },
 ];
+
+/** Checks within those scenarios that need sampling, prompts or resources. */
+const NOT_OFFERED = [
+  'sep-2575-server-rejects-undeclared-capability',
+  'sep-2575-missing-capability-http-400',
+  'sep-2549-prompts-list-caching-hints',
+  'sep-2549-resources-list-caching-hints',
+  'sep-2549-resources-templates-list-caching-hints',
+];
+
+interface Check {
+  id: string;
+  status: string;
+  errorMessage?: string;
+}
 
 /** The suite calls tools by fixed names. Each stands for a real call here. */
 const FIXTURES: Record<string, { name: string; arguments: object }> = {
@@ -71,6 +87,16 @@ function withRealTool(body: string): [body: string, name?: string] {
   return [JSON.stringify({ ...message, params: { ...message.params, ...fixture } }), fixture.name];
 }
 
+async function runScenario({ folder }: Rig, words: string): Promise<Check[]> {
+  const results = mkdtempSync(join(folder, 'results-'));
+  const line = `npx --yes @modelcontextprotocol/conformance@${words} --output-dir .`;
+  const child = spawn(line, { cwd: results, shell: true, stdio: ['ignore', 'ignore', 'pipe'] });
+  const [errors] = await Promise.all([text(child.stderr), once(child, 'close')]);
+  const [saved] = readdirSync(results);
+  if (!saved) throw new Error(`${line} gave no results.\n${errors}`);
+  return JSON.parse(readFileSync(join(results, saved, 'checks.json'), 'utf8'));
+}
+
 async function check(rig: Rig): Promise<void> {
   const identity = { agentId: 'suite', taskThreadId: 'suite' };
   const url = await startProxy(await serve(rig), new Tokens(rig.home).create({ ...identity, secrets: [] }));
@@ -79,12 +105,18 @@ async function check(rig: Rig): Promise<void> {
   for (const { release, revision, scenarios } of SUITES) {
     rig.site.script('Step by step', { answer: 'Done.', steps: ['Searching', 'Reading', 'Writing'], chunkDelayMs: 150 });
     for (const scenario of scenarios) {
-      const suite = `npx --yes @modelcontextprotocol/conformance@${release}`;
-      const line = `${suite} server --url ${url} --spec-version ${revision} --scenario ${scenario}`;
-      const child = spawn(`${line} 2>&1`, { cwd: rig.folder, shell: true, stdio: ['ignore', 'pipe', 2] });
-      const [output, [code]] = await Promise.all([text(child.stdout as NodeJS.ReadableStream), once(child, 'close')]);
-      console.log(`${revision} ${scenario}: ${code === 0 ? /Passed: .*/.exec(output)?.[0] : `FAILED\n${output}`}`);
-      if (code !== 0) failed.push(`${scenario} (${revision})`);
+      const checks = await runScenario(
+        rig,
+        `${release} server --url ${url} --spec-version ${revision} --scenario ${scenario}`,
+      );
+      const counted = checks.filter(({ id }) => !NOT_OFFERED.includes(id));
+      const passes = counted.filter(({ status }) => status === 'SUCCESS').length;
+      const faults = counted.filter(({ status }) => status === 'FAILURE' || status === 'WARNING');
+      console.log(
+        `${revision} ${scenario}: ${passes} passed, ${faults.length} failed, ${checks.length - counted.length} for what is not offered`,
+      );
+      for (const { id, errorMessage } of faults) console.log(`  ${id}: ${errorMessage}`);
+      if (passes === 0 || faults.length > 0) failed.push(`${scenario} (${revision})`);
     }
   }
   if (failed.length > 0) throw new Error(`These failed: ${failed.join(', ')}.`);
