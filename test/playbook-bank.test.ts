@@ -108,6 +108,16 @@ test('a payment whose reply was lost fails, and is not sent again by a resume', 
   assert.deepEqual(paid(), ['12.50 Acme']);
 });
 
+test('an approval does not outlast its run, since the form may have changed', needsTerminal, async (t) => {
+  write('playbooks/payment.yaml', saved('playbooks/payment.yaml').replace('"Send payment"', '"Sent", timeout: 0'));
+  const runId = await untilApproval();
+  await decide(t, 'allow');
+  failed(await poll(runId), 'TARGET_NOT_FOUND');
+  const resumed = await untilApproval('resume', { runId });
+  await decide(t, 'deny', /goes on after a break/);
+  await becomes(async () => (await runOf(resumed)).status, 'aborted');
+});
+
 test('a payment is made once when the daemon is killed just after its click', needsTerminal, async (t) => {
   bank.configure({ paymentReply: 'hold' });
   const runId = await untilApproval();

@@ -9,8 +9,10 @@ import fc from 'fast-check';
 import { parse } from 'yaml';
 import { FileRoot } from '../src/guards/file-root.ts';
 import { parseTarget } from '../src/page/reading/target.ts';
+import { valueHolds } from '../src/playbooks/conditions.ts';
 import { datesAround, todayIn } from '../src/playbooks/dates.ts';
 import { allSteps } from '../src/playbooks/format.ts';
+import { draftFrom, withoutPasswords } from '../src/playbooks/from-run.ts';
 import { Library } from '../src/playbooks/library.ts';
 import { render } from '../src/playbooks/render.ts';
 import { playbookSchema } from '../src/playbooks/schema.ts';
@@ -56,7 +58,8 @@ test('a playbook as people save it reads like a clean one', () => {
     for (const content of [
       text,
       `\ufeff${text}`,
-      text.replaceAll('\n', '\r\n'),
+ ['```yaml', text, '```\n'].join('\n'),
+ text.replaceAll('\n', '\r\n'),
       text.replaceAll('\n', '\r'),
       utf16,
       Buffer.from(utf16).swap16(),
@@ -78,6 +81,12 @@ test('a file that is ambiguous or unreadable is refused with its place and cause
     [Buffer.from('- { action: fill, target: a, value: Zoë }', 'latin1'), /not saved as UTF-8/],
     [Buffer.from('- action: back', 'utf16le'), /not saved as UTF-8/],
     ['', /A playbook needs steps/],
+ ['name:\u00a0a\nsteps: [{ action: back }]', /job.yaml:1:1: .*no-break space/],
+    ['- { action: fill, target: a, value: "$' + '{today}" }', /job.yaml:1:37: .* Write \{\{ today \}\}/],
+    ['- { action: save, value: today, path: a.xlsx }', /save writes CSV or JSON/],
+    ['- { action: if, condition: { text: a }, then: [{ action: back }] }', /go into the if step itself/],
+    ['- { action: goto, url: a.example }', /Use navigate/],
+    ['inputs: [{ name: from }]\nsteps: [{ action: back }]', /job.yaml:1:9: inputs lists names/],
     ['version: 2\nsteps: [{ action: back }]', /job.yaml:1:10: This is format 2, for a newer/],
   ];
   for (const [content, why, name] of cases) assert.throws(() => load(content, name), why);
@@ -174,6 +183,54 @@ test('templates read data, and reach nothing else', () => {
   assert.throws(() => filled('{{ rows.0.Amuont }}'), /Did you mean "Amount"/);
   assert.throws(() => filled('all: {{ rows }}'), /it is a list, not text/);
   assert.equal(todayIn('Pacific/Auckland', new Date('2026-01-31T12:00Z')), '2026-02-01');
+});
+
+test('an amount is read as its table means it, or refused', () => {
+  const sum = (...cells: string[]) => render('fill', 'value', '{{ cells | sum }}', { cells });
+  assert.equal(sum('1.200 €', '5,50 €', '—', '1 000,00', '7,-'), '2212.50');
+  assert.equal(sum('12.50-', '–1.00', '(2.00) USD', '$-3', '-US$4', "CHF 1'000.25", '1,200'), '2177.75');
+  assert.equal(sum('0,125', '1,5'), '1.625');
+  assert.equal(sum('-.05', '90071992547409.93', '-90071992547409.92'), '-0.04');
+  assert.equal(sum(), '0');
+  for (const cell of ['12.50 DR', '5k', '3 50', 'INV-7', '2026-01-31', '1,2,3'])
+    assert.throws(() => sum(cell), /is no number/, cell);
+  assert.throws(() => sum('1.50', '1,50'), /different decimal marks/);
+  assert.throws(() => sum('1.200', '500'), /decimals or thousands/);
+  assert.throws(() => valueHolds({ value: '1.200 €', below: '100' }), /decimals or thousands/);
+  assert.equal(render('fill', 'value', '{{ due | number: "," }}', { due: '1.200 €' }), 1200);
+
+  const holding = [{ value: '$1,200.00', equals: '1200' }, { value: '0.00', equals: '0' }, { value: '0.01' }];
+  const failing = [{ value: '0.00' }, { value: '007', equals: '7' }, { value: '$5.00', equals: '€5.00' }];
+  assert.deepEqual([holding.filter(valueHolds), failing.filter(valueHolds)], [holding, []]);
+});
+
+test('a saved run keeps a payment out of its login, and no fallback that ignores an input', () => {
+  const tab = { id: 'one', url: '' };
+  const recorded = (...steps) =>
+    steps.map(({ secret, ...step }) => ({ step, tab, at: 0, pieces: secret && [{ kind: secret, name: 'BANK' }] }));
+  const click = (name: string) => ({ action: 'click', target: `button "${name}"` });
+  const code = { action: 'fill', target: 'textbox "Code"', secret: 'totp' };
+  const signIn = [
+    { action: 'navigate', url: 'https://bank.example/' },
+    { action: 'fill', target: 'textbox "User"', value: 'ann' },
+    { action: 'fill', target: 'textbox "Password"', secret: 'secret' },
+    click('Sign in'),
+  ];
+  for (const payment of [
+    [{ action: 'fill', target: 'textbox "Amount"', value: '12.50' }, code, click('Continue')],
+    [click('Pay the invoice'), code, click('Verify')],
+    [code, click('Pay')],
+  ]) {
+    const [login, ...rest] = draftFrom(recorded(...signIn, ...payment, click('Done')), {}).steps;
+    assert.deepEqual([login.steps.length, rest.length], [3, payment.length + 1]);
+  }
+
+  const pay = { ...click('Pay Acme'), fallbacks: ['button[id="first"]', 'label="Pay Acme"'] };
+  assert.deepEqual(draftFrom(recorded(signIn[0], pay), { payee: 'Acme' }).steps[1].fallbacks, [
+    'label="Pay {{ payee }}"',
+  ]);
+  for (const target of ['aria="Kennwort"', 'css=#passwordInput'])
+    assert.match(withoutPasswords([{ action: 'fill', target, value: 'tulip' }]).steps[0].value, /^\{\{ secret/);
 });
 
 test('a value stays text in a target, an address, a path and a script', () => {

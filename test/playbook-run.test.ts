@@ -114,6 +114,58 @@ outputs: { count: "{{ rows | count }}" }`;
   );
 });
 
+test('paging fails where a page is lost or would count twice', async () => {
+  const paging = '- { action: repeat, next: button, steps: [{ action: extract, target: li, as: rows, append: true }] }';
+  const broken = rig.pages.serve((_request, response) => void response.writeHead(500).end('Sorry'));
+  await open(`<li>a<li>b</li><button onclick="fetch('${broken}').then(() => this.remove())">Next</button>`);
+  failed(await tryPlay(paging), 'NAVIGATION_FAILED', /HTTP 500/);
+  await open(`<ul id=list><li>a<li>b</ul><button onclick="list.innerHTML += '<li>c'; this.remove()">More</button>`);
+  const runId = runIdIn(failed(await tryPlay(paging), 'ACTION_FAILED', /rows of the page before are still there/));
+  failed(await playbook('resume', { runId }), 'ACTION_FAILED', /rows of the page before are still there/);
+
+  await open(`<form action="${broken}" method=post><button>Pay</button></form>`);
+  failed(
+    await tryPlay('- { action: click, target: button }'),
+    'NAVIGATION_FAILED',
+    /HTTP 500[\s\S]*may have had its effect/,
+  );
+});
+
+test('rows and conditions wait for a page that answers its input late', async () => {
+  const page = `<input oninput="setTimeout(() => (hits.innerHTML = '<li>New<li>Newer'), 300)"><ul id=hits><li>Old<li>Older</ul>`;
+  const typing = '- { action: fill, target: input, value: x }\n';
+  await open(page);
+  assert.match(await play(`${typing}- { action: extract, target: li, as: rows }`), /Newer/);
+  await open(page);
+  await play(`${typing}- { action: if, text: Older, steps: [{ action: back }] }`);
+  const empty = 'inputs: { id: { default: "" } }\nsteps: [{ action: expect, target: ul, text: "{{ id }}" }]';
+  failed(await tryPlay(empty), 'TEMPLATE_FAILED', /text of expect is empty/);
+});
+
+test('a resume refuses an edit that would skip an item or send one twice', async () => {
+  const { run } = await open(INVOICES);
+  const paying = (payees: string, first = 'North') => `inputs: { first: ${first} }
+steps:
+  - action: for_each
+    in: [${payees}]
+    steps: [{ action: click, target: 'row ~"{{ item }}" >> button', timeout: 300 }]`;
+  const runId = runIdIn(failed(await tryPlay(paying('"{{ first }}", Globx')), 'TARGET_NOT_FOUND'));
+  const resumed = (text: string, args = {}) => {
+    write('playbooks/job.yaml', text);
+    return playbook('resume', { runId, ...args });
+  };
+  for (const text of [paying('Globex'), paying('Globex, "{{ first }}"'), paying('"{{ first }}", North', 'Globex')])
+    assert.match((await resumed(text)).text, /has changed in steps that had already run/);
+  succeeded(await resumed(paying('"{{ first }}", Globex')));
+  assert.deepEqual(await run('paid'), ['Acme "North"', 'Globex']);
+
+  const sending = '- { action: evaluate, value: "paid.push(1); throw 1" }';
+  const inDoubt = runIdIn(failed(await tryPlay(sending), 'SCRIPT_FAILED'));
+  const reply = await resumed(`- { action: wait }\n${sending}`, { runId: inDoubt, lastStep: 'happened' });
+  assert.match(reply.text, /has changed in steps that had already run/);
+  assert.equal(await run('paid.length'), 3);
+});
+
 test('a retry is only on request, and never of input that may have had its effect', async () => {
   let requests = 0;
   const flaky = rig.pages.serve(

@@ -4,11 +4,12 @@ import { useTabs } from './support/page.ts';
 
 const { open, serveElsewhere } = useTabs();
 
-async function assertRows(html, target, [columns, ...rows], total = undefined) {
+async function assertRows(html, target, [columns, ...rows], total = undefined, aside = undefined) {
   assert.deepEqual(await (await open(html)).reader.extract(target), {
     columns,
     rows: rows.map((row) => Object.fromEntries(columns.map((column, index) => [column, row[index]]))),
     ...(total && { total }),
+    ...(aside && { aside }),
   });
 }
 
@@ -21,9 +22,21 @@ test('a table with spans and two header rows', () =>
       ['Who', 'Sum In', 'Sum Out'],
       ['Acme', '1', '2'],
       ['Acme', '3', '4'],
-      ['Total', '', '6'],
     ],
+    undefined,
+    ['Total 6'],
   ));
+
+test('a notice is no row, a footer is one only on request, and raised cents stay apart', async () => {
+  const head = '<table><tr><th>Who<th>Sum';
+  await assertRows(`${head}<tr><td colspan=2>Nothing found</table>`, 'table', [['Who', 'Sum']], undefined, [
+    'Nothing found',
+  ]);
+  await assertRows(`${head}<tr><td>Acme<td>1<tfoot><tr><td>Total<td>3<sup>50</sup></table>`, 'tfoot tr', [
+    ['Who', 'Sum'],
+    ['Total', '3 50'],
+  ]);
+});
 
 test('missing and repeated headers, and the values of fields', () =>
   assertRows(

@@ -34,6 +34,7 @@ export function checkFields(action: PlayAction, { values, pathOf }: Fields, name
       if (typeof value === 'object' && !STRUCTURED.includes(field)) throw new Error(`${field} is one text`);
       if (FIXED.includes(field) && String(value).includes('{{')) throw new Error(`${field} cannot hold a template`);
       if (field !== 'name') checkTemplates(value, names, field === 'value' && (action === 'fill' || action === 'type'));
+      if (field !== 'name' && action !== 'evaluate') checkBraces(value, names);
       samples[field] = sampleOf(action, field, value);
       checkField(action, field, value, samples[field]);
     });
@@ -48,8 +49,11 @@ export function checkTemplates(written: unknown, names: Names, takesSecrets = fa
     const [name] = expression.path;
     if (secretIn(expression)) {
       if (!takesSecrets) throw new Error(`${expression.source} can only be typed: use it in the value of fill or type`);
-    } else if (name && !keyFor(name, [...names])) {
-      throw new Error(`Nothing is named "${name}" here. ${suggest(name, [...names])}`);
+    } else if (name && !names.has(name) && !keyFor(name, [...names])) {
+      const advice = /^(secrets|env)$/i.test(name)
+        ? 'A secret is written {{ secret.NAME }}'
+        : suggest(name, [...names]);
+      throw new Error(`Nothing is named "${name}" here. ${advice}`);
     }
   }
 }
@@ -57,6 +61,12 @@ export function checkTemplates(written: unknown, names: Names, takesSecrets = fa
 export function expressionsIn(written: unknown): Expression[] {
   if (typeof written === 'string') return parseTemplate(written).filter((piece) => typeof piece === 'object');
   return typeof written === 'object' && written ? Object.values(written).flatMap(expressionsIn) : [];
+}
+
+/** Else the name itself would be typed. */
+function checkBraces(written: unknown, names: Names): void {
+  for (const [whole, name = ''] of String(written).matchAll(/\$\{(\w+)\}/g))
+    if (names.has(name)) throw new Error(`${whole} is no template. Write {{ ${name} }}`);
 }
 
 function sampleOf(action: PlayAction, field: string, written: unknown): unknown {
@@ -84,6 +94,8 @@ function checkField(action: PlayAction, field: string, written: unknown, sample:
   else if (field === 'format') oneOf(['csv', 'json']);
   else if (field === 'retries') atMost(LIMITS.retries);
   else if (field === 'times' || field === 'max') atMost(LIMITS.rounds);
+  else if (action === 'save' && field === 'path' && /\.(xlsx?|ods|pdf)$/i.test(String(sample)))
+    throw new Error('save writes CSV or JSON. End the path in .csv, which a spreadsheet opens');
   else if (field === 'in' && !Array.isArray(written) && written === sample)
     throw new Error('in is a list, or a template such as "{{ rows }}"');
   else if (/^(prompt|message|path)$/.test(field) && !String(sample).trim()) throw new Error(`${field} cannot be empty`);

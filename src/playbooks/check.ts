@@ -6,6 +6,7 @@ import { checkFields, checkTemplates, type Names } from './check-fields.ts';
 import { datesAround } from './dates.ts';
 import type { Fields, Findings } from './findings.ts';
 import {
+  adviceFor,
   CONDITION_FIELDS,
   FORMAT_VERSION,
   INPUT_FIELDS,
@@ -69,7 +70,8 @@ export class Checker {
 
   #inputs(written: unknown, path: Path, names: Names): Record<string, Input> {
     const { findings } = this;
-    const specs = Array.isArray(written) ? Object.fromEntries(written.map((name) => [name, null])) : written || {};
+    const isNames = Array.isArray(written) && written.every((name) => typeof name === 'string');
+    const specs = isNames ? Object.fromEntries(written.map((name) => [name, null])) : written || {};
     if (!isRecord(specs)) return findings.add(path, 'inputs lists names, as in "from: { required: true }"') ?? {};
     const inputs = Object.entries(specs).map(([name, spec]): [string, Input] => {
       const at = [...path, name];
@@ -101,11 +103,15 @@ export class Checker {
   #step(written: unknown, path: Path, number: string, names: Names, depth: number): PlayStep | undefined {
     const { findings } = this;
     const key = isRecord(written) ? keyFor('action', Object.keys(written)) : undefined;
-    if (!isRecord(written) || !key) return findings.add(path, 'A step needs an action, as in "action: click"');
+    if (!isRecord(written) || !key)
+      return findings.add(path, `A step needs an action, as in { action: click, target: 'button "Save"' }`);
     const { [key]: word, ...rest } = written;
     const action = PLAY_ACTIONS.find((name) => looseName(name) === looseName(String(word)));
     if (!action)
-      return findings.add([...path, key], `There is no action "${word}". ${suggest(String(word), PLAY_ACTIONS)}`);
+      return findings.add(
+        [...path, key],
+        `There is no action "${word}". ${adviceFor(String(word)) ?? suggest(String(word), PLAY_ACTIONS)}`,
+      );
 
     const before = findings.problems.length;
     const { values, pathOf } = findings.fields(rest, path, action, specsOf(action), otherNamesOf(action));

@@ -12,9 +12,8 @@ export function expectationOf({ target, text, url, value, gone, timeout }: Condi
 
 /** With nothing to compare it with, a value holds unless it is empty, 0, false or no. */
 export function valueHolds({ value, equals, contains, above, below }: Condition): boolean {
-  const evened = (each: unknown): string => asText(each).replace(/\s+/g, ' ').trim();
   const checks = [
-    equals !== undefined && (() => evened(value) === evened(equals)),
+    equals !== undefined && (() => isEqual(evened(value), evened(equals))),
     contains !== undefined &&
       (() =>
         Array.isArray(value)
@@ -25,5 +24,23 @@ export function valueHolds({ value, equals, contains, above, below }: Condition)
   ].filter((check) => check !== false);
   if (checks.length > 0) return checks.every((check) => check());
   if (typeof value === 'object' && value !== null) return Object.keys(value).length > 0;
-  return !/^(|0|false|no|off)$/i.test(evened(value));
+  return !/^(|false|no|off)$/i.test(evened(value)) && numberIn(value) !== 0;
+}
+
+/** $1,200.00 equals 1200. Whole numbers may be codes, so 007 is not 7. */
+function isEqual(one: string, other: string): boolean {
+  const areAmounts = /[.,\p{Sc}]/u.test(one + other) && [one, other].some((text) => /^-?[\d.,]+$/.test(text));
+  return one === other || (areAmounts && numberIn(one) === numberIn(other));
+}
+
+function numberIn(value: unknown): number {
+  try {
+    return asNumber(value);
+  } catch {
+    return Number.NaN;
+  }
+}
+
+function evened(value: unknown): string {
+  return asText(value).replace(/\s+/g, ' ').trim();
 }

@@ -3,10 +3,9 @@ import { describeIssues, loosely } from '../base/loosely.ts';
 import { quote } from '../page/reading/notation.ts';
 import type { Source } from '../steps/source.ts';
 import { Findings } from './findings.ts';
+import type { Written } from './format.ts';
 import { asLiteral } from './template.ts';
 import { isRecord } from './values.ts';
-
-type Written = Record<string, unknown>;
 
 const recorded = z.looseObject({
   type: z.string(),

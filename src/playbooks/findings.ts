@@ -3,7 +3,7 @@ import { CometError, messageOf } from '../base/errors.ts';
 import { looseName } from '../base/loosely.ts';
 import { suggest } from '../base/nearest.ts';
 import type { Path, Source } from '../steps/source.ts';
-import { NUMBERS, SWITCHES, unmarked } from './format.ts';
+import { adviceFor, NUMBERS, SWITCHES, unmarked } from './format.ts';
 import { isRecord } from './values.ts';
 
 const MOST_PROBLEMS = 20;
@@ -55,7 +55,8 @@ export class Findings {
       const name =
         known.find(meant) ??
         Object.entries(otherNames).find(([other, own]) => meant(other) && known.includes(own))?.[1];
-      if (!name) this.add([...path, key], `${what} has no field "${key}". ${suggest(key, known)}`, 'key');
+      if (!name)
+        this.add([...path, key], `${what} has no field "${key}". ${adviceFor(key) ?? suggest(key, known)}`, 'key');
       else if (keys.has(name)) this.add([...path, key], `"${key}" says again what "${keys.get(name)}" does`, 'key');
       else if (value !== null) {
         keys.set(name, key);

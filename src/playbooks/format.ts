@@ -1,3 +1,4 @@
+import { looseName } from '../base/loosely.ts';
 import { ACTION_NAMES, type ActionName, fieldsOf, OTHER_NAMES } from '../steps/step.ts';
 
 export const FORMAT_VERSION = 1;
@@ -34,9 +35,27 @@ const CONTROL_NAMES: Partial<Record<ControlName, Record<string, string>>> = {
   approve: { text: 'message', value: 'message' },
 };
 
+/** For actions and fields that other tools have. */
+const ADVICE: [RegExp, string][] = [
+  [/^(goto|open|visit)$/, 'Use navigate'],
+  [/^(sleep|pause|delay|ms|seconds|duration)$/, 'A wait step waits for a target, a text or a url, or alone for idle'],
+  [/^(assert|verify)$/, 'Use expect'],
+  [/^else$/, 'else is a field of if, beside steps'],
+  [/^(condition|when)$/, "A condition's fields go into the if step itself: { action: if, text: Overdue, steps: […] }"],
+  [/^while$/, 'repeat takes until, which can have not: true'],
+  [/^(optional|continueonerror)$/, 'Put the step into an if that looks for its target'],
+];
+
+export function adviceFor(unknownName: string): string | undefined {
+  return ADVICE.find(([pattern]) => pattern.test(looseName(unknownName)))?.[1];
+}
+
 /** Fields that are counts or switches, which a template cannot set. */
 export const NUMBERS: string[] = ['timeout', 'retries', 'max'];
 export const SWITCHES: string[] = ['gone', 'overwrite', 'append', 'not', 'newChat', 'required'];
+
+/** A step as a file has it. */
+export type Written = Record<string, unknown>;
 
 export interface Input {
   required: boolean;

@@ -4,10 +4,9 @@ import { isSensitiveName } from '../guards/secrets.ts';
 import type { SecretRef } from '../guards/vault.ts';
 import { type Recorded, referenceFor } from '../steps/recorded.ts';
 import { SecretText } from '../steps/secret-text.ts';
-import { FORMAT_VERSION } from './format.ts';
+import { FORMAT_VERSION, type Written } from './format.ts';
+import { withLogin, withPaging } from './routines.ts';
 import { asLiteral } from './template.ts';
-
-type Written = Record<string, unknown>;
 
 export interface Draft {
   inputs: Record<string, { default: string }>;
@@ -17,11 +16,9 @@ export interface Draft {
   notes: string[];
 }
 
-const NEXT_PAGE = /next|older|weiter|suivant|siguiente|[›»>→]"$/i;
 /** A shorter value, such as "1", is looked for only as the whole of a field. */
 const SHORTEST_INSIDE = 4;
-const LONGEST_SIGN_IN = 10;
-const SIGN_IN = /\b(sign|log)[ _-]?(in|on)\b|anmelden|connexion/i;
+const PASSWORD = /passw|kennwort|mot de passe|contraseña|senha|wachtwoord|密[码碼]|パスワード|비밀번호/i;
 
 /** `chosen` names the values that become inputs. Without it, all that was typed or selected does. */
 export function draftFrom(recorded: Recorded[], chosen: Record<string, string> | undefined): Draft {
@@ -38,7 +35,7 @@ export function draftFrom(recorded: Recorded[], chosen: Record<string, string> |
     for (const ref of secret?.refs ?? []) secrets.push({ ...ref, origin: each.field?.origin ?? '' });
     return [
       ...leadIn(each, recorded[index - 1]),
-      { ...Object.fromEntries(fields), ...(secret && { value: String(secret) }) },
+      { ...withTrueFallbacks(Object.fromEntries(fields)), ...(secret && { value: String(secret) }) },
     ];
   });
   const [unused] = Object.entries(values).filter(([name]) => !used.has(name));
@@ -66,8 +63,9 @@ export function withoutPasswords(written: Written[]): Pick<Draft, 'steps' | 'sec
   let origin = '';
   const steps = written.map((step) => {
     if (step.action === 'navigate' && URL.canParse(String(step.url))) origin = new URL(String(step.url)).origin;
-    const words = [step.target, step.fallbacks].join(' ').split(/[^a-z\d]+/i);
-    const word = words.find(isSensitiveName);
+    const selectors = [step.target, step.fallbacks].join(' ');
+    const words = selectors.split(/[^a-z\d]+/i);
+    const word = PASSWORD.test(selectors) ? 'password' : words.find(isSensitiveName);
     const description = `"${word ?? words.join(' ')}"`;
     const secret = step.action === 'fill' && referenceFor({ description, origin, isSecret: false, autocomplete: '' });
     if (secret) secrets.push(...secret.refs.map((ref) => ({ ...ref, origin })));
@@ -148,52 +146,19 @@ function withInputs(
   return parts.map((part, index) => (fits(index) ? use(names.get(part) ?? '') : asLiteral(part))).join('');
 }
 
+/** Where an input chooses the target, a fallback without it would lead to the element of the recorded value. */
+function withTrueFallbacks(step: Written): Written {
+  const inputs = String(step.target).match(/\{\{ [^"]+? \}\}/g) ?? [];
+  const fallbacks = ((step.fallbacks ?? []) as string[]).filter((each) =>
+    inputs.every((input) => each.includes(input)),
+  );
+  return { ...step, fallbacks: fallbacks.length > 0 ? fallbacks : undefined };
+}
+
 /** What brings a replay to the page on which the step was taken. */
 function leadIn({ step, tab }: Recorded, previous: Recorded | undefined): Written[] {
   if (previous?.step.action === 'tab' || previous?.tab.id === tab.id) return [];
   if (previous && tab.openerId === previous.tab.id) return [{ action: 'tab', value: 'popup' }];
   if (previous?.tab.openerId === tab.id) return [{ action: 'tab', value: 'opener' }];
   return step.action === 'navigate' ? [] : [{ action: 'navigate', url: asLiteral(tab.url) }];
-}
-
-/** Another month has another number of pages, so "extract, next, extract" becomes a loop. */
-function withPaging(steps: Written[], notes: string[]): Written[] {
-  const isLike = (one: Written | undefined, other: Written | undefined): boolean =>
-    one?.action === other?.action && one?.target === other?.target;
-  const result: Written[] = [];
-  for (let index = 0; index < steps.length; index++) {
-    const [step = {}, click] = steps.slice(index);
-    const start = index;
-    const pages = step.action === 'extract' && click?.action === 'click' && NEXT_PAGE.test(String(click.target));
-    while (pages && isLike(steps[index + 1], click) && isLike(steps[index + 2], step)) index += 2;
-    const as =
-      step.as ??
-      `rows${result.some(({ action }) => action === 'extract' || action === 'repeat') ? `_${start + 1}` : ''}`;
-    if (index === start) result.push(step.action === 'extract' ? { ...step, as } : step);
-    else {
-      result.push({ action: 'repeat', next: click?.target, steps: [{ ...step, as, append: true }] });
-      notes.push(`The paging with ${click?.target} became a loop that goes on to the last page.`);
-    }
-  }
-  return result;
-}
-
-/** A replay may find itself signed in, so the steps around a secret become a `login`, told by what comes after them. */
-function withLogin(steps: Written[]): Written[] {
-  const typesSecret = ({ value }: Written): boolean => /\{\{ (secret|totp)\./.test(String(value));
-  const [first] = steps;
-  const last = steps.slice(0, LONGEST_SIGN_IN).findLastIndex(typesSecret);
-  const submit = steps.findIndex(({ action }, index) => index > last && (action === 'click' || action === 'press'));
-  const signIn = steps.slice(1, submit + 1);
-  const { target } = steps.slice(submit + 1).find((step) => step.target || step.action !== 'wait') ?? {};
-  const isPlain = signIn.every((step) => /^(fill|type|click|press|check|wait|expect)$/.test(String(step.action)));
-  const isOnlySignIn =
-    signIn.slice(0, signIn.findIndex(typesSecret)).filter(({ action }) => action === 'fill' || action === 'type')
-      .length <= 1;
-  // Its steps are skipped or repeated as need be, which a payment's must never be.
-  const saysSo = [first?.url, ...signIn.map((step) => step.target)].some((text) => SIGN_IN.test(String(text)));
-  const tellsApart = /"/.test(String(target)) && signIn.every((step) => step.target !== target);
-  if (first?.action !== 'navigate' || last < 0 || submit < 0 || !isPlain || !isOnlySignIn || !saysSo || !tellsApart)
-    return steps;
-  return [{ action: 'login', url: first.url, target, steps: signIn }, ...steps.slice(submit + 1)];
 }

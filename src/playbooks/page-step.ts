@@ -8,6 +8,9 @@ export function stepFields(fields: Record<string, unknown>): Record<string, unkn
 
 /** `fields` have had their templates filled in, so what they spell now is text. */
 export function pageStep(action: string, fields: Record<string, unknown>): Step {
+  // It would count as left out, and the step would check less than it says.
+  const empty = ['target', 'text', 'url'].find((name) => fields[name] === '');
+  if (empty && action !== 'dialog') throw new Error(`The ${empty} of ${action} is empty`);
   const step = parseStep({ action, ...stepFields(fields) }, { isLiteral: true });
   return { ...step, fallbacks: [fields.fallbacks ?? []].flat().map(String) };
 }

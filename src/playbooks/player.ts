@@ -9,7 +9,7 @@ import { LIMITS } from './limits.ts';
 import { pageStep } from './page-step.ts';
 import { PASSING, Performer } from './performer.ts';
 import { render } from './render.ts';
-import { appended, asFile } from './rows.ts';
+import { appended, asFile, checkTurned } from './rows.ts';
 import { type Stage, StepFailure } from './stage.ts';
 import type { Scope } from './template.ts';
 import { Trail } from './trail.ts';
@@ -39,33 +39,37 @@ export interface Cast {
 /** Plays one playbook: its templates, conditions and loops. An included one gets a player of its own. */
 export class Player {
   readonly #scope: Scope;
+  /** For each `extract` that gathers pages, the rows that it got last. */
+  readonly #pageBefore = new Map<PlayStep, unknown[]>();
   /** What its steps have given, under their `as`. */
   readonly results: Scope = Object.create(null);
 
   constructor(
     private readonly playbook: Playbook,
-    inputs: Scope,
+    private readonly given: Scope,
     private readonly cast: Cast,
     private readonly rounds: number[] = [],
   ) {
     this.#scope = Object.assign(Object.create(null), cast.dates);
     for (const [name, input] of Object.entries(playbook.inputs))
-      this.#scope[name] = Object.hasOwn(inputs, name)
-        ? inputs[name]
+      this.#scope[name] = Object.hasOwn(given, name)
+        ? given[name]
         : this.#filled('', { value: input.default ?? '' }).value;
   }
 
   /** Gives the playbook's outputs. */
   async play(): Promise<Scope> {
-    const { steps, outputs } = this.playbook;
-    await this.#playAll(steps, this.cast.performer);
+    const { steps, inputs, outputs } = this.playbook;
+    const { performer } = this.cast;
+    const defaults = Object.entries(inputs).map(([name, input]) => Object.hasOwn(this.given, name) || input.default);
+    await performer.within(defaults, () => this.#playAll(steps, performer));
     return outputs ? (this.#filled('outputs', { outputs }).outputs as Scope) : { ...this.results };
   }
 
   async #playAll(steps: PlayStep[], performer: Performer): Promise<void> {
     for (let index = 0; index < steps.length; index++) {
       const step = steps[index] as PlayStep;
-      performer.count();
+      await performer.count();
       this.#enter(step);
       if (!isPageAction(step.action)) {
         await this.#control(step.action, step, performer).catch(asInputError);
@@ -79,11 +83,13 @@ export class Player {
 
   async #act(group: [PlayStep, ...PlayStep[]], performer: Performer): Promise<void> {
     const { stage, audience } = this.cast;
-    const [{ action, fields, number }] = group;
+    const [step] = group;
+    const { action, fields, number } = step;
     const { isReplaying } = performer.trail;
-    const steps = isReplaying ? [] : group.map((step) => pageStep(step.action, this.#filled(step.action, step.fields)));
+    const steps = isReplaying ? [] : group.map((each) => pageStep(each.action, this.#filled(each.action, each.fields)));
     const result = await performer.perform(group, async (): Promise<Omit<StepResult, 'images'> | undefined> => {
       const [{ images: _images, ...first }] = (await stage.act(steps)) as [StepResult];
+      if (first.rows) checkTurned(this.#pageBefore.get(step), first.rows.rows);
       if ((first.httpStatus ?? 0) < 400) return first;
       throw new StepFailure(
         { code: 'NAVIGATION_FAILED', message: `The site replied with HTTP ${first.httpStatus}.` },
@@ -95,6 +101,7 @@ export class Player {
       audience.onNote(`Step ${number}: nothing matched ${fields.target}, so its fallback ${fallback} was used.`);
     if (rows?.total)
       audience.onNote(`Step ${number} got ${rows.rows.length} of ${rows.total} rows; the rest were not in the page.`);
+    if (rows && this.#pageBefore.has(step)) this.#pageBefore.set(step, rows.rows);
     if (path) audience.onFile(path);
     if (result) this.#name(fields, rows ? appended(fields.append && this.#scope[String(fields.as)], rows) : value);
     audience.onDone(`${action} ${summary}`, isReplaying);
@@ -123,8 +130,11 @@ export class Player {
     const items = asList(fields.in);
     if (items.length > LIMITS.rounds)
       throw limitReached(`The list has ${items.length} items; the limit is ${LIMITS.rounds}.`);
+    const { in: written } = step.fields;
     for (const [index, item] of items.entries())
-      await this.#inRound(index + 1, { [String(fields.as)]: item }, () => this.#playAll(step.steps, performer));
+      await performer.within([index, Array.isArray(written) ? written[index] : written], () =>
+        this.#inRound(index + 1, { [String(fields.as)]: item }, () => this.#playAll(step.steps, performer)),
+      );
   }
 
   async #repeat(step: PlayStep, fields: Fields, performer: Performer): Promise<void> {
@@ -143,11 +153,15 @@ export class Player {
       if (fields.next) await this.#turn(step, fields, performer);
       return false;
     };
-    for (let round = 1; times !== 0 && !(await this.#inRound(round, {}, () => isOver(round))); round++);
+    if (fields.next) for (const inner of step.steps) if (inner.fields.append) this.#pageBefore.set(inner, []);
+    for (let round = 1, hasEnded = times === 0; !hasEnded; round++)
+      hasEnded = await performer.within(round, () => this.#inRound(round, {}, () => isOver(round)));
   }
 
   async #hasNext(step: PlayStep, next: string, round: number, performer: Performer): Promise<boolean> {
-    const state = await performer.perform([step], () => this.cast.stage.stateOf(next));
+    const state = await performer.perform([step], () =>
+      this.cast.stage.stateOf(next, Number(step.fields.timeout ?? 0)),
+    );
     if (state === 'absent' && round === 1)
       this.cast.audience.onNote(
         `Step ${step.number} read one page, since nothing matched ${next}. If there are more, correct its next.`,
@@ -163,10 +177,11 @@ export class Player {
     );
   }
 
-  async #run({ included }: PlayStep, fields: Fields, performer: Performer): Promise<void> {
+  async #run({ included, number, fields: written }: PlayStep, fields: Fields, performer: Performer): Promise<void> {
     const playbook = included as Playbook;
     const inputs = matchInputs(playbook, (fields.inputs ?? {}) as Fields);
-    this.#name(fields, await new Player(playbook, inputs, { ...this.cast, performer }, this.rounds).play());
+    const player = new Player(playbook, inputs, { ...this.cast, performer }, this.rounds);
+    this.#name(fields, await performer.within([number, written.inputs], () => player.play()));
   }
 
   async #ask(step: PlayStep, fields: Fields, performer: Performer): Promise<void> {

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { toCsv } from '../base/csv.ts';
+import { CometError } from '../base/errors.ts';
 import { isRecord } from './values.ts';
 
 /** An object puts keys such as 2025 first, and an empty list has none, so the order of the columns is kept apart. */
@@ -10,6 +12,15 @@ export function appended(earlier: unknown, { columns, rows }: { columns: string[
   const all = before.concat(rows);
   columnsOf.set(all, [...new Set([...(columnsOf.get(before) ?? []), ...columns])]);
   return all;
+}
+
+/** Else a page that has not turned, or a list that only grows, would have its rows counted twice. */
+export function checkTurned(before: unknown[] = [], now: unknown[]): void {
+  if (before.length > 0 && isDeepStrictEqual(before, now.slice(0, before.length)))
+    throw new CometError(
+      'ACTION_FAILED',
+      'The rows of the page before are still there. If next adds to the list, leave append out. If the page is slow, give this step retries.',
+    );
 }
 
 export function asFile(value: unknown, format: string): string {

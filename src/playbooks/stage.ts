@@ -16,9 +16,9 @@ export interface Question {
 export interface Stage {
   /** A step, and the `dialog` steps that answer it. */
   act(steps: Step[]): Promise<StepResult[]>;
-  /** Whether an `expect` step would pass, once the page has come to rest or within the step's own timeout. */
+  /** Whether an `expect` step would pass, once the page has come to rest and within the step's own timeout. */
   holds(expectation: Step): Promise<boolean>;
-  stateOf(target: string): Promise<'ready' | 'disabled' | 'absent'>;
+  stateOf(target: string, timeoutMs: number): Promise<'ready' | 'disabled' | 'absent'>;
   /** Runs `action`, and fails unless the page reads differently afterwards. */
   changing(action: () => Promise<unknown>, timeoutMs: number): Promise<void>;
   ask(question: Question): Promise<string>;

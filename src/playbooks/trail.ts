@@ -44,8 +44,8 @@ export class Trail {
   async once<T>(key: string, work: (commit: (what: string) => void) => Promise<T>): Promise<T | undefined> {
     const index = this.#index;
     const mark = this.earlier[index];
-    if (mark && !mark.doubt && mark.key !== key) throw edited();
     if (mark && this.isReplaying) {
+      if (mark.key !== key) throw edited();
       if (mark.doubt) this.keep(index, { key });
       this.#index++;
       return mark.value as T | undefined;
@@ -74,6 +74,6 @@ export class Trail {
 function edited(): CometError {
   return new CometError(
     'INVALID_INPUT',
-    'The playbook has changed in steps that had already run. Undo that and resume again, or run it anew.',
+    'The playbook has changed in steps that had already run, or in their data. Undo that and resume again, or run it anew.',
   );
 }

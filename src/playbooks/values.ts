@@ -1,5 +1,5 @@
 import { looseName } from '../base/loosely.ts';
-import { amountsIn } from '../steps/same-value.ts';
+import { amountOf, total } from './amounts.ts';
 import { formatDate } from './dates.ts';
 
 export type Filter = { needsArgument?: boolean; apply(value: unknown, argument: string): unknown };
@@ -36,15 +36,17 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 /** The key among `keys` that `name` means: itself, or the only one that differs by case and spacing alone. */
 export function keyFor(name: string, keys: string[]): string | undefined {
   if (keys.includes(name)) return name;
-  const [near, second] = keys.filter((key) => looseName(key) === looseName(name));
+  const wanted = looseName(name);
+  const [near, second] = keys.filter((key) => looseName(key) === wanted);
   return second === undefined ? near : undefined;
 }
 
 /** Own data only, so that a template never reaches a method or a prototype. */
 export function fieldOf(value: unknown, name: string): unknown {
   if (Array.isArray(value)) return /^-?\d+$/.test(name) ? value.at(Number(name)) : undefined;
-  const key = isRecord(value) ? keyFor(name, Object.keys(value)) : undefined;
-  return key === undefined ? undefined : ((value as Record<string, unknown>)[key] ?? '');
+  if (!isRecord(value)) return undefined;
+  const key = Object.hasOwn(value, name) ? name : keyFor(name, Object.keys(value));
+  return key === undefined ? undefined : (value[key] ?? '');
 }
 
 export function asText(value: unknown): string {
@@ -59,21 +61,14 @@ export function asList(value: unknown): unknown[] {
   throw new Error('it is not a list');
 }
 
-/** 1,200 is read as in English. */
-export function asNumber(value: unknown): number {
-  const [number] = typeof value === 'number' ? [value] : amountsIn(asText(value));
-  if (number === undefined || Number.isNaN(number)) throw new Error(`"${asText(value)}" is no number`);
-  return number;
+export function asNumber(value: unknown, mark = ''): number {
+  if (mark !== '' && mark !== '.' && mark !== ',') throw new Error('a decimal mark is "." or ","');
+  return typeof value === 'number' ? value : amountOf(asText(value), mark || undefined);
 }
 
-/** As text with the decimals of its terms, since it is usually an amount. */
 function sum(list: unknown, column: string): string {
   const cells = asList(list).map((row) => (column ? fieldOf(row, column) : row));
   if (cells.includes(undefined)) throw new Error(`a row has no "${column}"`);
-  const terms = cells.filter((cell) => cell !== '');
-  const decimalsOf = (term: unknown): number =>
-    Math.max(String(asNumber(term)).split('.')[1]?.length ?? 0, /[.,]\d\d\D*$/.test(asText(term)) ? 2 : 0);
-  const decimals = terms.reduce((most: number, term) => Math.max(most, decimalsOf(term)), 0);
-  const total = terms.reduce((units: number, term) => units + Math.round(asNumber(term) * 10 ** decimals), 0);
-  return (total / 10 ** decimals).toFixed(decimals);
+  // Tables show a dash for nothing.
+  return total(cells.map(asText).filter((cell) => !/^[\s\p{Pd}]*$/u.test(cell)));
 }

@@ -9,6 +9,15 @@ const MOST_ALIASES = 1000;
 /** In a template these mean nothing to YAML, so each is parsed as a private character that stands for it. */
 const IN_TEMPLATE = { punctuation: /[{}[\]:,#|]/g, standIns: /[\uf800-\uf87f]/g, shift: 0xf800 };
 
+/** The library's own check of keys compares each with all before it. */
+const YAML_OPTIONS = {
+  schema: 'failsafe',
+  merge: true,
+  prettyErrors: false,
+  logLevel: 'error',
+  uniqueKeys: false,
+} as const;
+
 export type Path = (string | number)[];
 
 /** JSON or YAML as it was written. Every scalar stays as it is spelled: 007, 1200.50, no. */
@@ -43,7 +52,7 @@ export function readText(file: string): string {
 }
 
 export function parseSource(written: string, name: string): Source {
-  const text = written.replace(/^\ufeff/, '').replace(/\r(?!\n)/g, '\n');
+  const text = unfenced(written.replace(/^\ufeff/, '').replace(/\r(?!\n)/g, '\n'));
   const place = (offset: number): string => {
     const lines = text.slice(0, offset).split('\n');
     return `${name}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
@@ -60,6 +69,12 @@ export function parseSource(written: string, name: string): Source {
     const why = error instanceof RangeError ? 'It is nested too deeply' : messageOf(error).replace(/\.$/, '');
     throw new CometError('INVALID_INPUT', `${place(error instanceof Misread ? error.offset : 0)}: ${why}.`);
   }
+}
+
+/** As it is copied from a chat. Its lines keep their numbers. */
+function unfenced(text: string): string {
+  const isFenced = text.trimStart().startsWith('```') && text.trimEnd().endsWith('\n```');
+  return isFenced ? text.trimEnd().slice(0, -3).replace(/```.*/, '') : text;
 }
 
 interface Parsed {
@@ -112,12 +127,21 @@ function fromYaml(text: string): Parsed {
   const { punctuation, standIns, shift } = IN_TEMPLATE;
   const shifted = (by: number) => (char: string) => String.fromCharCode(char.charCodeAt(0) + by);
   const guarded = text.replace(/\{\{.{0,500}?\}\}/g, (template) => template.replace(punctuation, shifted(shift)));
-  const document = parseDocument(guarded, { schema: 'failsafe', merge: true, prettyErrors: false, logLevel: 'error' });
+  const document = parseDocument(guarded, YAML_OPTIONS);
   const [error] = document.errors;
   const tabbed = error && /^ *\t/m.exec(text);
   if (tabbed) throw new Misread(tabbed.index, 'YAML is indented with spaces, not tabs');
-  if (error) throw new Misread(error.pos[0], explain(error.code, error.message));
+  const unbroken = error && /^[ -]*(\w+:)?\u00a0/m.exec(text);
+ if (unbroken) throw new Misread(unbroken.index, 'This line has a no-break space, where YAML needs a plain one');
+ if (error) throw new Misread(error.pos[0], explain(error.code, error.message));
   visit(document, {
+    Map(_key, { items }) {
+      const seen = new Set<unknown>();
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+        if (seen.has(key.value)) throw new Misread(key.range?.[0] ?? 0, 'This key comes twice');
+        seen.add(key.value);
+      }
+    },
     Scalar(_key, scalar) {
       const end = scalar.range?.[1] ?? 0;
       const remark = scalar.type === 'PLAIN' ? /^[ \t]*(#\S+)/.exec(text.slice(end, end + 100))?.[1] : undefined;
@@ -143,7 +167,7 @@ function yamlOffset(document: Document, path: Path, part: unknown): number | und
 function explain(code: string, message: string): string {
   const plainer: Record<string, string> = {
     BLOCK_AS_IMPLICIT_KEY: 'A value with ": " in it needs quotes around it, and fields must line up',
-    DUPLICATE_KEY: 'This key comes twice',
+
     MULTIPLE_DOCS: 'The file holds several YAML documents. Keep one',
     BAD_DQ_ESCAPE: 'In double quotes, write each backslash twice',
     UNEXPECTED_TOKEN: `${message}. If this is a part of a value, put the whole value in single quotes`,

@@ -35,6 +35,8 @@ export interface Extracted {
   rows: Record<string, string>[];
   /** How many rows a virtual grid says it has, if that is more than it shows. */
   total?: number;
+  /** The text of rows that hold no data: totals, or "Nothing found". */
+  aside?: string[];
 }
 
 /** Targets for one element. Each of `names` begins with what holds it, or is `own`. */

@@ -14,7 +14,8 @@ export const extract: Action = {
     if (target && !(await context.until(exists))) throw await reader.notFound(target);
     const rows = await reader.extract(target);
     const partOf = rows.total ? ` of ${rows.total}; the rest are not in the page until it is scrolled` : '';
-    return { summary: `${rows.rows.length} rows${partOf}`, rows };
+    const aside = rows.aside ? `, without ${rows.aside.map(quoted).join(', ')}` : '';
+    return { summary: `${rows.rows.length} rows${partOf}${aside}`, rows };
   },
 };
 

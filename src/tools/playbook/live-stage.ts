@@ -3,7 +3,6 @@ import { CometError, ignore, toCometError } from '../../base/errors.ts';
 import { LONGEST_WAIT_MS, unlessAborted } from '../../base/wait.ts';
 import { notifyUser } from '../../logins/notify.ts';
 import { awaitSignIn, isSignedIn } from '../../logins/signed-in.ts';
-import type { Tab } from '../../ownership/tab.ts';
 import { ACT } from '../../page/acting/act.ts';
 import { type Question, type Stage, StepFailure } from '../../playbooks/stage.ts';
 import { Batch, type StepResult } from '../../steps/batch.ts';
@@ -12,9 +11,9 @@ import type { Step } from '../../steps/step.ts';
 import { AskTask } from '../ask-task.ts';
 import { promptText } from '../asking.ts';
 import { BatchTask } from '../batch-task.ts';
-import { awaitContent } from '../reading.ts';
 import type { Task } from '../task.ts';
 import type { Workplace } from '../tool.ts';
+import { checkAnswers, checkArrival, Rest } from './rest.ts';
 import type { Seat } from './seat.ts';
 
 /** What a run waits for a person to do. */
@@ -32,6 +31,7 @@ export interface StageHands {
   onWaiting(waiting: Waiting | undefined): void;
 }
 
+const TAKES_CONTENT = ['extract', 'download', 'pdf'];
 /** Errors of an ask whose prompt did not leave, or was turned away. */
 const NOT_ASKED = [
   'SIGNED_OUT',
@@ -46,22 +46,31 @@ const NOT_ASKED = [
 
 /** A playbook's steps in the real browser, each on record in the playbook's run. */
 export class LiveStage implements Stage {
+  readonly #rest: Rest;
+
   constructor(
     private readonly workplace: Workplace,
     private readonly hands: StageHands,
-  ) {}
+  ) {
+    this.#rest = new Rest(hands.signal);
+  }
 
   async act(written: Step[]): Promise<StepResult[]> {
     const { tabs, files, recorder } = this.workplace;
     const { seat, runId } = this.hands;
-    const task = await this.#unacted(async () => {
+    const [{ action, timeout }] = written as [Step];
+    const { tab, task, since } = await this.#unacted(async () => {
       const { tab, steps } = await seat.takeFor(written);
-      return new BatchTask({ steps, tabId: tab.id, tabs, files, changesBudget: 0, partOf: runId }, recorder);
+      if (TAKES_CONTENT.includes(action) && !tab.dialog) await this.#rest.await(tab, timeout);
+      const request = { steps, tabId: tab.id, tabs, files, changesBudget: 0, partOf: runId };
+      return { tab, since: performance.now(), task: new BatchTask(request, recorder) };
     });
     await this.#toItsEnd(task);
     const { error, steps, current, tabId } = await task.report();
     if (tabId) await seat.moveTo(tabId);
     if (error) throw new StepFailure(error, steps.length > 0 || current?.acted === true);
+    if (action === 'wait' || action === 'expect') this.#rest.vouchFor(tab);
+    else if (tab.isOpen && tab.actedAt >= since) checkArrival(tab, since);
     return steps;
   }
 
@@ -69,29 +78,24 @@ export class LiveStage implements Stage {
     const { target, text, url, gone, timeout } = expectation;
     const what = [target, text, url].filter(Boolean).join(', ');
     return this.#onRecord('if', `${gone ? 'gone: ' : ''}${what}`, async () => {
-      // What is there needs no waiting. What is not may be yet to come.
-      if (!gone && (await this.#passes({ ...expectation, timeout: 0 }))) return true;
-      await awaitContent(await this.hands.seat.take(), this.hands.signal);
+      await this.#rest.await(await this.hands.seat.take(), timeout);
       return this.#passes({ ...expectation, timeout: timeout ?? 0 });
     });
   }
 
-  stateOf(target: string): Promise<'ready' | 'disabled' | 'absent'> {
+  stateOf(target: string, timeoutMs: number): Promise<'ready' | 'disabled' | 'absent'> {
     return this.#onRecord('if', target, async () => {
       const tab = await this.hands.seat.take();
       checkProbe(this.workplace.tabs, tab, target);
-      const look = (): Promise<'ready' | 'disabled' | 'absent'> =>
-        tab.look(async () => {
-          const element = await tab.reader.find(target);
-          if (!element) return 'absent';
-          const isOffered = await element.frame.world
-            .call(ACT, 'isOffered', element.handle)
-            .finally(() => element.handle.release());
-          return isOffered ? 'ready' : 'disabled';
-        });
-      if ((await look()) === 'ready') return 'ready';
-      await this.#atRest(tab);
-      return look();
+      await this.#rest.await(tab, timeoutMs);
+      return tab.look(async () => {
+        const element = await tab.reader.find(target);
+        if (!element) return 'absent';
+        const isOffered = await element.frame.world
+          .call(ACT, 'isOffered', element.handle)
+          .finally(() => element.handle.release());
+        return isOffered ? 'ready' : 'disabled';
+      });
     });
   }
 
@@ -99,12 +103,15 @@ export class LiveStage implements Stage {
     const tab = await this.#unacted(() => this.hands.seat.take());
     const read = (): Promise<string> => tab.look(() => tab.reader.read({ format: 'text' }));
     const before = await this.#unacted(read);
+    const since = performance.now();
     await action();
+    checkAnswers(tab, since);
     if (!(await tab.page.until(async () => (await read()) !== before, timeoutMs, this.hands.signal))) {
       const advice = 'If the site never disables it, end the loop with until.';
       throw new CometError('ACTION_FAILED', `The page reads the same after the click on next. ${advice}`);
     }
-    await this.#atRest(tab);
+    await this.#rest.await(tab, timeoutMs);
+    checkAnswers(tab, since);
   }
 
   async ask({ text, attachments, newChat, timeoutMs, ...how }: Question): Promise<string> {
@@ -182,18 +189,6 @@ export class LiveStage implements Stage {
       );
       return wait(until).finally(() => onWaiting(undefined));
     });
-  }
-
-  /** A page that is still loading has not ended its list. */
-  async #atRest(tab: Tab): Promise<void> {
-    if (
-      !(await awaitContent(tab, this.hands.signal)) &&
-      tab.page.traffic.open.some(({ startedAt }) => startedAt >= tab.actedAt)
-    )
-      throw new CometError(
-        'EXPECT_FAILED',
-        'The page is still loading, so it cannot be told whether more pages follow.',
-      );
   }
 
   async #passes(expectation: Step): Promise<boolean> {

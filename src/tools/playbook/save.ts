@@ -101,7 +101,8 @@ function fromRecording(text: string, name: string): Draft | undefined {
   const problems: string[] = [];
   const { source, notes } = fromRecorder(written, problems);
   if (problems.length > 0) throw refusal(problems);
-  return { ...withoutPasswords((source.data as Pick<Draft, 'steps'>).steps), inputs: {}, notes };
+  const caution = 'A password is told only by the name of its field. Check that none is left in the playbook.';
+  return { ...withoutPasswords((source.data as Pick<Draft, 'steps'>).steps), inputs: {}, notes: [...notes, caution] };
 }
 
 /** So that what the agent does next is another recording. */

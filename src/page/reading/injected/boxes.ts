@@ -60,8 +60,13 @@ function addElement(element: Element, view: View, parentDisplay: string, into: C
 
 function layoutOf(element: Element, display: string, parentDisplay: string): Box['layout'] {
   if (display === 'inline' || display === 'contents')
-    return /^(text|img)$/.test(element.localName) ? 'spaced' : 'inline';
+    return /^(text|img)$/.test(element.localName) || isRaisedNumber(element) ? 'spaced' : 'inline';
   return /^(inline|ruby|math)/.test(display) || parentDisplay === 'inline-flex' ? 'spaced' : 'block';
+}
+
+/** Cents or a footnote after a number: 3<sup>50</sup> is not 350. */
+function isRaisedNumber({ localName, previousSibling, textContent }: Element): boolean {
+  return localName === 'sup' && /^\d/.test(textContent) && /\d$/.test(previousSibling?.textContent ?? '');
 }
 
 function textAsShown(text: string, style: CSSStyleDeclaration): string {

@@ -12,8 +12,9 @@ export function tableRows(table: Box, only?: Set<Element>): Extracted {
   const firstData = grid.findIndex(({ isHeader }) => !isHeader);
   const headers = grid.slice(0, firstData < 0 ? undefined : firstData);
   const body = grid.filter((row, index) => index >= headers.length && !repeatsHeader(row, headers));
+  const aside = new Set(only ? [] : asideIn(body, headers));
   const values = body
-    .filter(({ box }) => !only || only.has(box.element))
+    .filter((row) => (only ? only.has(row.box.element) : !aside.has(row)))
     .map(({ slots }) => Array.from(slots, (cell, column) => (cell === slots[column - 1] ? '' : cellValue(cell))))
     .filter((cells) => cells.some(Boolean));
 
@@ -26,7 +27,16 @@ export function tableRows(table: Box, only?: Set<Element>): Extracted {
     Object.fromEntries(used.map(({ column }, index) => [columns[index], cells[column] ?? ''])),
   );
   const total = Number(table.element.getAttribute('aria-rowcount')) - headers.length;
-  return { columns, rows, ...(!only && total > body.length && { total }) };
+  const texts = [...aside].map(({ box }) => plainText([box])).filter(Boolean);
+  return { columns, rows, ...(!only && total > body.length && { total }), ...(texts.length > 0 && { aside: texts }) };
+}
+
+/** The footer, and a lone row across all columns. A sum or a loop would take them for data. */
+function asideIn(body: GridRow[], headers: GridRow[]): GridRow[] {
+  const isFooter = ({ box }: GridRow): boolean => box.element.parentElement?.localName === 'tfoot';
+  const [first, second] = body.filter((row) => !isFooter(row));
+  const isNotice = !second && headers.length > 0 && first?.cells.length === 1 && first.slots.length > 1;
+  return isNotice ? body : body.filter(isFooter);
 }
 
 /** A grid with pinned columns has each row in parts, and a virtual one keeps its rows in any order. */
