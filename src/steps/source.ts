@@ -132,8 +132,8 @@ function fromYaml(text: string): Parsed {
   const tabbed = error && /^ *\t/m.exec(text);
   if (tabbed) throw new Misread(tabbed.index, 'YAML is indented with spaces, not tabs');
   const unbroken = error && /^[ -]*(\w+:)?\u00a0/m.exec(text);
- if (unbroken) throw new Misread(unbroken.index, 'This line has a no-break space, where YAML needs a plain one');
- if (error) throw new Misread(error.pos[0], explain(error.code, error.message));
+  if (unbroken) throw new Misread(unbroken.index, 'This line has a no-break space, where YAML needs a plain one');
+  if (error) throw new Misread(error.pos[0], explain(error.code, error.message));
   visit(document, {
     Map(_key, { items }) {
       const seen = new Set<unknown>();
