@@ -223,3 +223,14 @@ test("a web page can do nothing there, even with a token: not the user's, nor an
   assert.deepEqual(worked(await remote.get('/api/task-status')).runs, []);
   refused(await remote.post('/api/navigate', { url: `${url}/api/files` }), '403 FORBIDDEN', /own address/);
 });
+
+test("the user's dashboard cannot be claimed, though it is open by a proxy's name", async () => {
+  bridge.configure({ allowedHosts: ['Desk.localhost'], policy: { claim: true } });
+  const remote = agent('claimer');
+  const claim = async (path: string) => {
+    const tabId = await user.open(pages.otherSite(pages.serve('Behind the proxy', path), 'desk.localhost'));
+    return remote.post('/api/tabs', { action: 'claim', tabId });
+  };
+  refused(await claim('/dashboard'), '403 FORBIDDEN', /own address/);
+  worked(await claim('/another-service'));
+});

@@ -63,7 +63,12 @@ export class Workplaces {
     const rules = rulesFor(settings.current, terms.rulesOf, terms.env);
     // Other schemes lead to this machine's files, and to the browser's settings.
     const schemes = terms.remote ? [] : rules.schemes;
-    const policy = new Policy({ ...rules, schemes, privatePorts: () => this.#privatePorts() });
+    const policy = new Policy({
+      ...rules,
+      schemes,
+      ownHosts: settings.current.allowedHosts,
+      privatePorts: () => this.#privatePorts(),
+    });
     const tabs = new OwnedTabs(this.registry, owner, {
       policy,
       files,

@@ -19,6 +19,8 @@ export interface Rules {
   claim: string[];
   /** The debug port and the daemon's own. */
   privatePorts(): string[];
+  /** Names by which the daemon is also reached, perhaps through a proxy on another port. */
+  ownHosts?: string[];
 }
 
 /** What one caller may do in pages. */
@@ -54,6 +56,8 @@ export class Policy {
   /** The debug server answers to any name that is an address or ends in "localhost". */
   isPrivate(url: URL): boolean {
     const host = url.hostname.replace(/^\[|\]$|\.$/g, '');
+    if (this.rules.ownHosts?.some((name) => name.toLowerCase() === host) && /^\/dashboard(\/|$)/.test(url.pathname))
+      return true;
     return (
       this.privatePorts.includes(portOf(url)) &&
       (isIP(host) !== 0 || /(^|\.)localhost\d?(\.localdomain\d?)?$/.test(host))
