@@ -123,6 +123,10 @@ test('paging fails where a page is lost or would count twice', async () => {
   const runId = runIdIn(failed(await tryPlay(paging), 'ACTION_FAILED', /rows of the page before are still there/));
   failed(await playbook('resume', { runId }), 'ACTION_FAILED', /rows of the page before are still there/);
 
+  const signIn = rig.pages.serve('<table><tr><td>User<td><input><tr><td>Password<td><input></table>');
+  await open(`<table><tr><th>Who<tr><td>Acme</table><button onclick="location = '${signIn}'">Next</button>`);
+  failed(await tryPlay(paging.replace('li,', 'table,')), 'ACTION_FAILED', /no column of the page before/);
+
   await open(`<form action="${broken}" method=post><button>Pay</button></form>`);
   failed(
     await tryPlay('- { action: click, target: button }'),
@@ -282,6 +286,18 @@ test('comet auto shows progress, gives outputs as JSON, and keeps an input that 
   write('workflow.json', '[{ "action": "navigate", "url": "x.example" },\n { "action": "clcik" }]');
   const refused = await cli(['auto', 'workflow.json']);
   assert.deepEqual([refused.code, /workflow.json:2:14: There is no action "clcik"/.test(refused.stderr)], [2, true]);
+});
+
+test('a secret that a page echoes is masked before a filter can disguise it, and is not typed on', async () => {
+  await open(`<input oninput="echo.innerHTML = '<li>' + value + '<li>x'"><ul id=echo></ul>`);
+  const steps = `inputs: [password]
+steps:
+  - { action: fill, target: input, value: "{{ password }}" }
+  - { action: extract, target: li, as: rows }
+  - { action: save, value: "{{ rows.0.text | upper }}", path: echo.csv }
+  - { action: fill, target: input, value: "{{ rows.0.text }}" }`;
+  failed(await tryPlay(steps, { inputs: ['password=lily-pond-7'] }), 'TEMPLATE_FAILED', /reads \[masked\]/);
+  assert.equal(saved('echo.csv'), '[MASKED]\n');
 });
 
 test('a delegated task plays a playbook in a tab of its own', async () => {

@@ -40,7 +40,7 @@ export interface Cast {
 export class Player {
   readonly #scope: Scope;
   /** For each `extract` that gathers pages, the rows that it got last. */
-  readonly #pageBefore = new Map<PlayStep, unknown[]>();
+  readonly #pageBefore = new Map<PlayStep, object[]>();
   /** What its steps have given, under their `as`. */
   readonly results: Scope = Object.create(null);
 

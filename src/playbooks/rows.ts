@@ -14,9 +14,16 @@ export function appended(earlier: unknown, { columns, rows }: { columns: string[
   return all;
 }
 
-/** Else a page that has not turned, or a list that only grows, would have its rows counted twice. */
-export function checkTurned(before: unknown[] = [], now: unknown[]): void {
-  if (before.length > 0 && isDeepStrictEqual(before, now.slice(0, before.length)))
+/** Else a page that has not turned would count twice, and a sign-in form would pass for the last page. */
+export function checkTurned(before: object[] = [], now: object[]): void {
+  const [first] = before;
+  if (!first || !now[0]) return;
+  if (!Object.keys(now[0]).some((column) => Object.hasOwn(first, column)))
+    throw new CometError(
+      'ACTION_FAILED',
+      'These rows have no column of the page before. The site may have signed you out.',
+    );
+  if (isDeepStrictEqual(before, now.slice(0, before.length)))
     throw new CometError(
       'ACTION_FAILED',
       'The rows of the page before are still there. If next adds to the list, leave append out. If the page is slow, give this step retries.',

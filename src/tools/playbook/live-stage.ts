@@ -71,7 +71,8 @@ export class LiveStage implements Stage {
     if (error) throw new StepFailure(error, steps.length > 0 || current?.acted === true);
     if (action === 'wait' || action === 'expect') this.#rest.vouchFor(tab);
     else if (tab.isOpen && tab.actedAt >= since) checkArrival(tab, since);
-    return steps;
+    // At once, since a filter could change an echoed secret beyond recognition.
+    return recorder.secrets.maskAll(steps);
   }
 
   async holds(expectation: Step): Promise<boolean> {
