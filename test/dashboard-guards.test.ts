@@ -117,6 +117,22 @@ test('secrets are masked, and no picture is taken of one, nor of a tab of the us
   }
 });
 
+test('a lent tab is pictured once its agent has worked in it, and not on a site that is barred to the agent', async () => {
+  const { api } = await session();
+  const tabId = await rig.user.open(rig.pages.otherSite(rig.pages.serve('<title>Ledger</title>'), 'books.localhost'));
+  const picture = async () => (await api(`thumbnail?tabId=${tabId}`)).status;
+  await cli(['tabs', 'give', tabId, rig.name]);
+  assert.equal(await picture(), 403);
+  succeeded(await call('comet_read_page', { tabId }));
+  assert.equal(await picture(), 200);
+  assert.match((await api('overview')).text, /Ledger/);
+
+  rig.bridge.configure({ policy: { sites: { deny: ['books.localhost'] } } });
+  failed(await call('comet_read_page', { tabId }), 'FORBIDDEN');
+  assert.equal(await picture(), 403);
+  assert.doesNotMatch((await api('overview')).text, /Ledger/);
+});
+
 test('an imported run cannot have another file served as its screenshot', async () => {
   await call('comet_lifecycle_start', { runId: 'model' });
   const run = (await cli(['runs', 'show', 'model', '--json'])).json();

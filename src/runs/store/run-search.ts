@@ -10,8 +10,7 @@ const ROWS_AT_ONCE = 4000;
 /** Among how many of the latest runs the recent threads are sought. */
 const RECENT_RUNS = 2000;
 const TRIGRAM = 3;
-const FILTERS = `(?4 IS NULL OR runs.status = ?4)
-  AND (?5 IS NULL OR EXISTS (SELECT 1 FROM thread_runs WHERE run = runs.id AND thread = ?5))
+const FILTERS = `(?5 IS NULL OR EXISTS (SELECT 1 FROM thread_runs WHERE run = runs.id AND thread = ?5))
   AND (?6 IS NULL OR (instr(runs.json, json_quote(?6)) AND runs.kind = ?6))
   AND (?7 IS NULL OR (instr(runs.json, json_quote(?7)) AND ?7 IN (runs.owner, runs.caller)))`;
 const LABELS = `concat_ws(' ', runs.run_id, runs.owner,
@@ -27,12 +26,14 @@ interface Hit {
 export async function searchRuns(store: Store, search: Search, limit: number, signal: AbortSignal): Promise<Run[]> {
   const { db } = store;
   const filters = [search.status, search.taskThreadId, search.kind, search.agent].map((value) => value ?? null);
+  // Apart from the others, so that its index is used.
+  const ofStatus = search.status ? 'runs.status = ?4' : '?4 IS NULL';
   const words = (search.words ?? '').split(/[\s\p{Cc}]+/u).filter(Boolean);
 
   /** Goes through a table from its end. ?1 and ?2 bound a stretch of it, and `more` are ?8 and on. */
   const scan = async (table: string, from: string, key: string, where: string, ...more: string[]): Promise<Hit[]> => {
     const sql = `SELECT runs.id, runs.json FROM ${from}
-      WHERE ${key} > ?1 AND ${key} <= ?2 AND ${FILTERS} AND ${where} ORDER BY ${key} DESC LIMIT ?3`;
+      WHERE ${key} > ?1 AND ${key} <= ?2 AND ${ofStatus} AND ${FILTERS} AND ${where} ORDER BY ${key} DESC LIMIT ?3`;
     const edge = (end: string): number => db.column<number | null>(`SELECT ${end}(id) FROM ${table}`)[0] ?? 0;
     const hits: Hit[] = [];
     for (let top = edge('max'), first = edge('min'); top >= first && hits.length < limit; top -= ROWS_AT_ONCE) {
