@@ -1,5 +1,5 @@
-// npm run bench -- [names of suites]
-import { readdirSync } from 'node:fs';
+// npm run bench -- [names of suites and of tools]
+import { readdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { basename } from 'node:path';
 import { interruptibly, runCommand } from '../scripts/command.ts';
@@ -8,12 +8,18 @@ import { useOwnDisplay } from '../scripts/setup/display.ts';
 import { provideBrowser } from '../scripts/setup/provide.ts';
 import { startBrowser } from './browser.ts';
 import type { Row, Suite } from './measure.ts';
-import { missesGoal, table } from './table.ts';
+import { chart } from './peers/chart.ts';
+import { CONTENDERS, compare, comparisonTable } from './peers/compare.ts';
+import { installPeers } from './peers/install.ts';
+import { table } from './table.ts';
 
 const SUITES = new URL('suites/', import.meta.url);
+const CHART = new URL('../docs/benchmarks.svg', import.meta.url);
 
 function chooseSuites(wanted: string[]): string[] {
-  const known = readdirSync(SUITES).flatMap((file) => (file.endsWith('.ts') ? basename(file, '.ts') : []));
+  const known = readdirSync(SUITES)
+    .flatMap((file) => (file.endsWith('.ts') ? basename(file, '.ts') : []))
+    .concat(Object.keys(CONTENDERS));
   const unknown = wanted.find((name) => !known.includes(name));
   if (unknown) throw new Error(`There is no suite "${unknown}". There are: ${known.join(', ')}.`);
   return wanted.length > 0 ? wanted : known;
@@ -37,13 +43,18 @@ async function measure(suites: string[], browser: string): Promise<Row[]> {
 }
 
 await runCommand(async () => {
-  const suites = chooseSuites(process.argv.slice(2));
+  const chosen = chooseSuites(process.argv.slice(2));
+  const suites = chosen.filter((name) => !CONTENDERS[name]);
+  const contenders = Object.entries(CONTENDERS).flatMap(([name, each]) => (chosen.includes(name) ? each : []));
+  const peers = contenders.some((each) => each !== CONTENDERS.comet) ? installPeers() : [];
   const browser = await provideBrowser({ window: true });
   await interruptibly(async () => {
     await useOwnDisplay();
     const machine = await describeMachine(browser);
     const rows = await measure(suites, browser);
-    const missed = rows.filter(missesGoal).length;
-    console.log(`\n${machine}\n\n${table(rows)}\n\n${missed === 0 ? 'Every goal is met.' : `Goals missed: ${missed}`}`);
+    const comparison = await compare(browser, contenders);
+    const tables = [rows.length > 0 && table(rows), contenders.length > 0 && comparisonTable(comparison)];
+    console.log(['', [machine, ...peers].join('; '), ...tables].filter((part) => part !== false).join('\n\n'));
+    if (contenders.length === Object.keys(CONTENDERS).length) writeFileSync(CHART, chart(comparison));
   });
 });

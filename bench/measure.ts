@@ -6,7 +6,7 @@ export type Suite = (rig: Rig) => Promise<Row[]>;
 export interface Row {
   name: string;
   samples: number[];
-  unit: 'ms' | '×' | 'chars' | 'bytes' | 'calls';
+  unit: 'ms' | '×' | 'chars' | 'bytes' | 'calls' | 'MB';
   /** The most that the median may be. */
   goal?: number;
 }

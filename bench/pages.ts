@@ -1,4 +1,4 @@
-import { html } from '../stand-in/http.ts';
+import { html, type Reply } from '../stand-in/http.ts';
 import { type Served, serve } from '../test-sites/serve.ts';
 
 export const TABLE_ROWS = 2000;
@@ -11,7 +11,7 @@ const FORM = `<h1>New payee</h1><form onsubmit="return false">
   <p><label>Name <input name=name></label><p><label>E-mail <input type=email></label>
   <p><label>Start <input type=date></label><p><label>Currency <select><option>Euro<option>Yen</select></label>
   <p><label><input type=checkbox> Notify me</label><p><label>Note <textarea></textarea></label>
-  <button onclick="saves.textContent++">Save</button><p>Saved <span id=saves>0</span> times</form>`;
+  <button onclick="saved.textContent = 'Saved ' + ++saves + ' times'">Save</button><p id=saved>Saved 0 times</form><script>saves = 0</script>`;
 
 function article(): string {
   const paragraph = (number: number): string =>
@@ -19,22 +19,22 @@ function article(): string {
   return `<article><h1>Tides</h1>${numbered(PARAGRAPHS, paragraph)}</article>`;
 }
 
-function table(): string {
+function table(rows: number): string {
   const row = (number: number): string =>
     `<tr><td>2025-03-${String((number % 28) + 1).padStart(2, '0')}<td>Invoice ${number}<td>Operating<td>${number}.50<td><button>Open</button>`;
-  return `<table><tr><th>Date<th>Payee<th>Account<th>Amount<th>Action${numbered(TABLE_ROWS, row)}</table>`;
+  return `<table><tr><th>Date<th>Payee<th>Account<th>Amount<th>Action${numbered(rows, row)}</table>`;
 }
 
 function numbered(count: number, part: (number: number) => string): string {
   return Array.from({ length: count }, (_, index) => part(index + 1)).join('');
 }
 
-/** Serves /form, /article and /table. */
 export function servePages(): Promise<Served> {
-  const pages = Object.entries({ form: FORM, article: article(), table: table() });
-  const routes = pages.map(([name, body]) => [
-    `GET /${name}`,
-    () => html(`<!doctype html><title>${name}</title>${body}`),
-  ]);
-  return serve(Object.fromEntries(routes));
+  const page = (title: string, body: string): Reply => html(`<!doctype html><title>${title}</title>${body}`);
+  return serve({
+    'GET /form': () => page('Form', FORM),
+    'GET /article': () => page('Article', article()),
+    'GET /table': ({ url }) => page('Table', table(Number(url.searchParams.get('rows') ?? TABLE_ROWS))),
+    'GET /endless': () => page('Endless', '<script>for (;;);</script>'),
+  });
 }

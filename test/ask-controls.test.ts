@@ -199,7 +199,7 @@ test('with no name, or a wrong one, the shortcuts are listed', async () => {
 
 test('config.json overrides a selector from the next call on', async () => {
   rig.bridge.configure({ site: { selectors: { editor: 'div[' } } });
-  assert.match((await ask('One')).text, /^Error: .*site.selectors.editor in config.json is not valid CSS/);
+  assert.match((await ask('One')).text, /^Error: .*site.selectors.editor in config.json is not valid CSS/s);
   rig.bridge.configure({ site: { selectors: { editor: ['#gone', '[role=textbox]'] } } });
   await ask('Two');
   assert.deepEqual(sent(), ['Two']);

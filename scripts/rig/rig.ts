@@ -68,11 +68,11 @@ export class Rig {
   }
 
   /** Starts `comet-mcp`, by default the checkout's, from an MCP client. */
-  connect([command, ...args]: [string, ...string[]] = [process.execPath, COMET_MCP]): Promise<Agent> {
+  connect([command, ...args]: [string, ...string[]] = [process.execPath, COMET_MCP], more = {}): Promise<Agent> {
     this.#assertOpen();
     const agent = new Agent();
     this.#agents.push(agent);
-    return agent.connect({ command, args, env: this.env, cwd: this.folder });
+    return agent.connect({ command, args, env: { ...this.env, ...more }, cwd: this.folder });
   }
 
   /** Runs `comet`, and returns its output. Rejects if it fails. */
@@ -82,6 +82,7 @@ export class Rig {
   }
 
   async close(): Promise<void> {
+    if (this.#isClosed) return;
     this.#isClosed = true;
     await Promise.all(this.#agents.map(({ client }) => client.close()));
     await this.#comet(['session', 'stop', '--force']).catch(ignore);
@@ -91,7 +92,7 @@ export class Rig {
   }
 
   async #comet(args: string[]): Promise<string> {
-    const options = { env: this.env, cwd: this.folder };
+    const options = { env: this.env, cwd: this.folder, maxBuffer: 2 ** 28 };
     return (await promisify(execFile)(process.execPath, [COMET_CLI, ...args], options)).stdout;
   }
 

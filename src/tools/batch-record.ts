@@ -12,7 +12,7 @@ import type { Step } from '../steps/step.ts';
 import { ENTRY_OUTCOMES } from './outcome.ts';
 import type { Recorder } from './recorder.ts';
 
-const SCREENSHOT_PATIENCE_MS = 1500;
+const SCREENSHOT_PATIENCE_MS = 4000;
 /** The page would not answer, or is no longer the caller's to look at. */
 const NO_SCREENSHOT = ['PAGE_UNRESPONSIVE', 'OWNERSHIP', 'STOPPED'];
 const QUOTED = /"(?:[^"\\]|\\.)*"/g;

@@ -1,0 +1,48 @@
+import { FOUR_PAGES } from '../../test-sites/bank/index.ts';
+import { type Contender, type Driver, refIn } from './driver.ts';
+
+const REF = / (e\d+)\b/;
+
+export const cometBridge: Contender = {
+  name: 'Comet Bridge',
+  async start({ rig }, agentId): Promise<Driver> {
+    const agent = await rig.connect();
+    const call = (tool: string, args = {}): Promise<string> => agent.text(tool, { agentId, ...args });
+    const act = (...steps: object[]): Promise<string> => call('comet_act', { steps });
+    const goTo = (url: string): Promise<string> => call('comet_navigate', { url });
+    return {
+      agent,
+      open: goTo,
+      goTo,
+      read: () => call('comet_read_page', { max_length: 100_000_000 }),
+      click: (line) => act({ action: 'click', target: refIn(line, REF) }),
+      fill: (line, value) => act({ action: 'fill', target: refIn(line, REF), value }),
+      screenshot: () => agent.image('comet_screenshot', { agentId }),
+
+      async doBankJob({ signInUrl, credentials }, path): Promise<string> {
+        const extract = { action: 'extract', target: 'table' };
+        const turn = [{ action: 'click', target: 'button "Go to next page"' }, extract];
+        await goTo(signInUrl);
+        await act(
+          { action: 'fill', target: 'textbox "Username"', value: credentials.username },
+          { action: 'fill', target: 'textbox "Password"', value: credentials.password },
+          { action: 'click', target: 'button "Sign in"' },
+        );
+        await act(
+          { action: 'select', target: 'combobox "Account"', value: FOUR_PAGES.account },
+          { action: 'fill', target: 'label=From', value: FOUR_PAGES.from },
+          { action: 'fill', target: 'label=To', value: FOUR_PAGES.to },
+          { action: 'click', target: 'button "Apply"' },
+          extract,
+        );
+        await act(...turn, ...turn, ...turn, { action: 'download', target: 'link "Export CSV"', path });
+        return path;
+      },
+      async close(): Promise<void> {
+        await call('comet_tabs', { action: 'close' });
+        await agent.client.close();
+      },
+      pids: async () => [agent.pid, JSON.parse(await rig.comet('daemon', 'status', '--json')).pid],
+    };
+  },
+};

@@ -1,0 +1,66 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Agent } from '../../scripts/rig/agent.ts';
+import type { Rig } from '../../scripts/rig/rig.ts';
+import { pollUntil } from '../../src/base/wait.ts';
+import type { Bank } from '../../test-sites/bank/index.ts';
+
+export interface Arena {
+  rig: Rig;
+  /** The browser's debug port, as host:port. */
+  endpoint: string;
+  /** The browser's own download folder. */
+  downloads: string;
+}
+
+/** One tool's MCP client, at work in a tab of its own. */
+export interface Driver {
+  agent: Agent;
+  /** Opens a new tab, and gives its first reading. */
+  open(url: string): Promise<string>;
+  goTo(url: string): Promise<unknown>;
+  /** The whole page, with refs. */
+  read(): Promise<string>;
+  /** `ref` is the element's line in a reading. Ours alone shows the effect in its reply. */
+  click(line: string): Promise<string>;
+  fill(line: string, value: string): Promise<string>;
+  screenshot(): Promise<void>;
+  /** Each call names only what a reply before it has shown. Gives the path of the CSV. */
+  doBankJob(bank: Bank, path: string): Promise<string>;
+  /** Closes the tab, and ends all of its processes that do not outlive a client. */
+  close(): Promise<void>;
+  /** All of its processes. */
+  pids(): Promise<number[]>;
+}
+
+export interface Contender {
+  name: string;
+  /** `session` tells agents of one tool apart. Where a tool has a daemon, the same name finds it warm. */
+  start(arena: Arena, session: string): Promise<Driver>;
+  /** Ends what outlives its clients. */
+  stop?(arena: Arena, session: string): Promise<void>;
+}
+
+export function refIn(line: string, pattern: RegExp): string {
+  const ref = pattern.exec(line)?.[1];
+  if (!ref) throw new Error(`No ref in: ${line}`);
+  return ref;
+}
+
+/** The line of a reading that shows an element. */
+export function lineOf(reading: string, element: string): string {
+  const line = reading.split('\n').find((each) => each.includes(element));
+  if (!line) throw new Error(`No ${element} in: ${reading.slice(0, 2000)}`);
+  return line;
+}
+
+/** What the table's footer reads on each of the job's four pages. */
+export const PAGE_LABELS: string[] = ['1–25 of 100', '26–50 of 100', '51–75 of 100', '76–100 of 100'];
+
+/** For a tool that names no file: the one that appears in the browser's download folder after `click`. */
+export async function downloadedBy({ downloads }: Arena, click: () => Promise<unknown>): Promise<string> {
+  const before = readdirSync(downloads);
+  await click();
+  const isNew = (name: string): boolean => name.endsWith('.csv') && !before.includes(name);
+  return join(downloads, (await pollUntil(() => readdirSync(downloads).find(isNew), 10_000, 5)) ?? 'nothing');
+}
