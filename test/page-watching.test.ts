@@ -3,7 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { PNG } from 'pngjs';
+import { newBridge } from './support/bridge.ts';
 import { click, failed, setUpBrowsing, succeeded } from './support/browsing.ts';
+import { startChromium } from './support/chromium.ts';
 
 const { rig, call, act, open, read } = setUpBrowsing();
 
@@ -68,6 +70,27 @@ test('screenshots of a background tab show the viewport, an element, and refs on
   assert.deepEqual([colourAt(element, 1, 1), colourAt(element, 118, 78)], ['ff0000', 'ff0000']);
   failed(await call('comet_screenshot', { target: '#none' }), 'TARGET_NOT_FOUND');
   assert.equal(await rig.user.front(), rig.usersUrl);
+});
+
+test('on a dense screen a screenshot has the page’s own pixels', async (t) => {
+  const browser = await startChromium({ args: ['--force-device-scale-factor=2', '--window-size=600,400'] });
+  const bridge = newBridge({ env: { COMET_CDP_URL: browser.httpUrl } });
+  t.after(() => bridge.close().finally(browser.close));
+  const agent = await bridge.mcp();
+  const url = rig.pages.serve(
+    '<body style="margin: 0"><p style="margin: 900px 30px; width: 50px; height: 20px; background: #f00">',
+  );
+  succeeded(await agent.call('comet_navigate', { url }));
+  const [element] = (await agent.call('comet_screenshot', { target: 'p' })).images.map((image) => PNG.sync.read(image));
+  assert.deepEqual(
+    [element.width, element.height, colourAt(element, 1, 1), colourAt(element, 48, 18)],
+    [50, 20, 'ff0000', 'ff0000'],
+  );
+  const [viewport] = (await agent.call('comet_screenshot')).images.map((image) => PNG.sync.read(image));
+  assert.ok(
+    viewport.width <= 600 && colourAt(viewport, 55, viewport.height >> 1) === 'ff0000',
+    `${viewport.width} px wide`,
+  );
 });
 
 test('a tall page comes in slices that a model accepts, or whole in a file', async () => {

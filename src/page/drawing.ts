@@ -26,6 +26,12 @@ export class Drawing {
     }
   }
 
+  /** Before a capture that resizes the tab, which can hang under a screencast that has run for a while. */
+  renew(): void {
+    this.#stop();
+    this.#start();
+  }
+
   #start(): void {
     this.#isOn = true;
     this.session.send('Page.startScreencast', { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 }).catch(() => {

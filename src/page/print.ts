@@ -3,26 +3,25 @@ import { buffer } from 'node:stream/consumers';
 import { PNG } from 'pngjs';
 import { CometError, ignore } from '../base/errors.ts';
 import type { Placed } from './acting/pointer.ts';
+import { type Area, captureArea, type View } from './capture.ts';
 import type { Page } from './page.ts';
-import { type Area, locate, viewportOf, withFrames } from './screenshot.ts';
+import { locate, withFrames } from './screenshot.ts';
 import { WATCH } from './watch-script.ts';
 
 /** A graphics card draws no more at once. */
 const TALLEST_CAPTURE_PX = 16_000;
 const MOST_PIXELS = 100_000_000;
-const CAPTURE_MS = 30_000;
 
 /** One PNG, for a file: in CSS pixels, and never scaled down. */
 export async function captureWhole(page: Page, what: Placed | 'page' | 'viewport'): Promise<Buffer> {
   if (typeof what !== 'string') {
-    const { area, isInView } = await locate(page, what);
-    return withFrames(page, (_metrics, pixelRatio) => capture(page, area, pixelRatio, !isInView));
+    const area = await locate(page, what);
+    return withFrames(page, (view) => capture(page, area, view));
   }
-  return withFrames(page, async (metrics, pixelRatio) => {
-    if (what === 'viewport') return capture(page, viewportOf(metrics), pixelRatio, false);
+  return withFrames(page, async (view, { width, height }) => {
+    if (what === 'viewport') return capture(page, view.area, view);
     const scroller = await page.world.call(WATCH, 'mainScroller');
-    const { width, height } = metrics.cssContentSize;
-    if (!scroller) return capture(page, { x: 0, y: 0, width, height }, pixelRatio, true);
+    if (!scroller) return capture(page, { x: 0, y: 0, width, height }, view);
 
     // An app that scrolls a pane shows all of it in a window that is tall enough.
     const area = checked({ x: 0, y: 0, width, height: Math.ceil(height + scroller.height - scroller.visible) });
@@ -34,7 +33,7 @@ export async function captureWhole(page: Page, what: Placed | 'page' | 'viewport
         mobile: false,
       });
       await page.world.call(WATCH, 'afterFrame');
-      return await capture(page, area, pixelRatio, true);
+      return await capture(page, area, view);
     } finally {
       await page.session.send('Emulation.clearDeviceMetricsOverride').catch(ignore);
       await page.world.call(WATCH, 'scrollMainTo', scroller.top).catch(ignore);
@@ -51,23 +50,10 @@ export async function printToPdf(page: Page, timeoutMs: number): Promise<Buffer>
   return Buffer.from(data, 'base64');
 }
 
-async function capture(page: Page, area: Area, pixelRatio: number, beyond: boolean): Promise<Buffer> {
+async function capture(page: Page, area: Area, view: View): Promise<Buffer> {
   const [width, height] = [Math.ceil(checked(area).width), Math.ceil(area.height)];
-  const band = async (top: number): Promise<Buffer> => {
-    const clip = {
-      x: area.x,
-      y: area.y + top,
-      width,
-      height: Math.min(height - top, TALLEST_CAPTURE_PX),
-      scale: 1 / pixelRatio,
-    };
-    const { data } = await page.session.send(
-      'Page.captureScreenshot',
-      { clip, captureBeyondViewport: beyond },
-      CAPTURE_MS,
-    );
-    return Buffer.from(data, 'base64');
-  };
+  const band = (top: number): Promise<Buffer> =>
+    captureArea(page, { x: area.x, y: area.y + top, width, height: Math.min(height - top, TALLEST_CAPTURE_PX) }, view);
   if (height <= TALLEST_CAPTURE_PX) return band(0);
 
   const whole = new PNG({ width, height, filterType: 0, deflateLevel: 3, deflateStrategy: 0 });

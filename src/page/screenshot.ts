@@ -3,6 +3,7 @@ import { CometError } from '../base/errors.ts';
 import { Queue } from '../base/wait.ts';
 import { ACT } from './acting/act.ts';
 import { boxIn, type Placed } from './acting/pointer.ts';
+import { type Area, captureArea, type View } from './capture.ts';
 import type { Page } from './page.ts';
 import { WATCH } from './watch-script.ts';
 
@@ -10,6 +11,7 @@ import { WATCH } from './watch-script.ts';
 const LONGEST_SIDE_PX = 2000;
 const REPLY_BUDGET_BASE64 = 950_000;
 const SLICES_PER_REPLY = 4;
+const SCROLL_BAR_PX = 30;
 /** Bars that float over a scrolling pane hide its edges, so its slices overlap. */
 const UNCOVERED_SHARE = 0.8;
 
@@ -20,57 +22,55 @@ export interface Screenshot {
   range?: { from: number; to: number; height: number };
 }
 
-export type Area = Omit<Protocol.Page.Viewport, 'scale'>;
-type Metrics = Protocol.Page.GetLayoutMetricsResponse;
-
 /** A capture scrolls or resizes the page, which would spoil another. */
 const queues = new WeakMap<Page, Queue>();
 
 export function captureViewport(page: Page): Promise<Screenshot> {
-  return withFrames(page, async (metrics, pixelRatio) => ({
-    images: [await captureWithinBudget(page, viewportOf(metrics), pixelRatio, false)],
-  }));
+  return withFrames(page, async (view) => ({ images: [await captureWithinBudget(page, view.area, view)] }));
 }
 
 export async function captureElement(page: Page, element: Placed, from = 0): Promise<Screenshot> {
-  const { area, isInView } = await locate(page, element);
-  return withFrames(page, (_metrics, pixelRatio) =>
+  const area = await locate(page, element);
+  return withFrames(page, (view) =>
     slices(from, Math.ceil(area.height), async (y) => {
       const part = { ...area, y: area.y + y, height: Math.min(Math.ceil(area.height) - y, LONGEST_SIDE_PX) };
-      return { image: await captureWithinBudget(page, part, pixelRatio, !isInView), to: y + part.height };
+      return { image: await captureWithinBudget(page, part, view), to: y + part.height };
     }),
   );
 }
 
 /** Scrolls an element into view, and gives its place in the page. */
-export async function locate(page: Page, element: Placed): Promise<{ area: Area; isInView: boolean }> {
+export async function locate(page: Page, element: Placed): Promise<Area> {
   await element.frame.world.call(ACT, 'scrollIntoView', element.handle);
   await page.world.call(WATCH, 'afterFrame');
-  const [box, metrics] = await Promise.all([boxIn(page, element), page.session.send('Page.getLayoutMetrics')]);
+  const [box, { cssVisualViewport: view }] = await Promise.all([
+    boxIn(page, element),
+    page.session.send('Page.getLayoutMetrics'),
+  ]);
   if (!box) throw new CometError('NOT_ACTIONABLE', 'The element is not visible, so there is nothing to capture.');
-  const view = viewportOf(metrics);
-  const isInView = box.x >= 0 && box.y >= 0 && box.x + box.width <= view.width && box.y + box.height <= view.height;
   return {
-    area: { x: box.x + view.x, y: box.y + view.y, width: Math.max(box.width, 1), height: Math.max(box.height, 1) },
-    isInView,
+    x: box.x + view.pageX,
+    y: box.y + view.pageY,
+    width: Math.max(box.width, 1),
+    height: Math.max(box.height, 1),
   };
 }
 
 /** A tall page comes as slices, as many from `from` downwards as one reply can hold. */
 export function captureFullPage(page: Page, from: number): Promise<Screenshot> {
-  return withFrames(page, async (metrics, pixelRatio) => {
+  return withFrames(page, async (view, content) => {
     const scroller = await page.world.call(WATCH, 'mainScroller');
     if (!scroller) {
-      const [width, height] = [Math.ceil(metrics.cssContentSize.width), Math.ceil(metrics.cssContentSize.height)];
+      const [width, height] = [Math.ceil(content.width), Math.ceil(content.height)];
       return slices(from, height, async (y) => {
         const area = { x: 0, y, width, height: Math.min(height - y, LONGEST_SIDE_PX) };
-        return { image: await captureWithinBudget(page, area, pixelRatio, true), to: y + area.height };
+        return { image: await captureWithinBudget(page, area, view), to: y + area.height };
       });
     }
     const { top, visible, height } = scroller;
     return slices(from, height, async (y) => {
       await page.world.call(WATCH, 'scrollMainTo', y);
-      const image = await captureWithinBudget(page, viewportOf(metrics), pixelRatio, false);
+      const image = await captureWithinBudget(page, view.area, view);
       return { image, to: y + visible >= height ? height : y + Math.ceil(visible * UNCOVERED_SHARE) };
     }).finally(() => page.world.call(WATCH, 'scrollMainTo', top));
   });
@@ -92,27 +92,28 @@ async function slices(
   return { images, range };
 }
 
-export function viewportOf({ cssVisualViewport: view }: Metrics): Area {
-  return { x: view.pageX, y: view.pageY, width: view.clientWidth, height: view.clientHeight };
-}
-
-async function captureWithinBudget(page: Page, area: Area, pixelRatio: number, beyond: boolean): Promise<string> {
-  let scale = Math.min(1, LONGEST_SIDE_PX / Math.max(area.width, area.height)) / pixelRatio;
-  for (;;) {
-    const clip = { ...area, scale };
-    const { data } = await page.session.send('Page.captureScreenshot', { clip, captureBeyondViewport: beyond });
+async function captureWithinBudget(page: Page, area: Area, view: View): Promise<string> {
+  // A whole window comes with its scroll bars.
+  const longest = Math.max(area.width, area.height) + (area === view.area ? SCROLL_BAR_PX : 0);
+  for (let scale = Math.min(1, LONGEST_SIDE_PX / longest); ; ) {
+    const data = (await captureArea(page, area, view, scale)).toString('base64');
     if (data.length <= REPLY_BUDGET_BASE64) return data;
     scale *= 0.9 * Math.sqrt(REPLY_BUDGET_BASE64 / data.length);
   }
 }
 
-export function withFrames<T>(page: Page, capture: (metrics: Metrics, pixelRatio: number) => Promise<T>): Promise<T> {
+export function withFrames<T>(page: Page, capture: (view: View, content: Protocol.DOM.Rect) => Promise<T>): Promise<T> {
   const queue = queues.get(page) ?? new Queue();
   queues.set(page, queue);
   return page.drawing.during(() =>
     queue.run(async () => {
-      const metrics = await page.session.send('Page.getLayoutMetrics');
-      return capture(metrics, metrics.visualViewport.clientWidth / metrics.cssVisualViewport.clientWidth || 1);
+      const {
+        cssVisualViewport: shown,
+        visualViewport,
+        cssContentSize,
+      } = await page.session.send('Page.getLayoutMetrics');
+      const area = { x: shown.pageX, y: shown.pageY, width: shown.clientWidth, height: shown.clientHeight };
+      return capture({ area, pixelRatio: visualViewport.clientWidth / shown.clientWidth || 1 }, cssContentSize);
     }),
   );
 }

@@ -1,0 +1,56 @@
+import type { Protocol } from 'devtools-protocol';
+import { PNG } from 'pngjs';
+import type { Page } from './page.ts';
+
+/** In the page's CSS pixels. */
+export type Area = Omit<Protocol.Page.Viewport, 'scale'>;
+
+export interface View {
+  /** The part of the page that is in the window, without its scroll bars. */
+  area: Area;
+  pixelRatio: number;
+}
+
+const CAPTURE_MS = 30_000;
+const CHANNELS = 4;
+
+/** A PNG of an area, with `scale` pixels to a CSS pixel. */
+export async function captureArea(page: Page, area: Area, view: View, scale = 1): Promise<Buffer> {
+  const take = async (request: Protocol.Page.CaptureScreenshotRequest): Promise<Buffer> =>
+    Buffer.from((await page.session.send('Page.captureScreenshot', request, CAPTURE_MS)).data, 'base64');
+  const { area: shown, pixelRatio } = view;
+  const [x, y] = [area.x - shown.x, area.y - shown.y];
+  if (x < 0 || y < 0 || x + area.width > shown.width + 1 || y + area.height > shown.height + 1) {
+    page.drawing.renew();
+    return take({ clip: { ...area, scale: scale / pixelRatio }, captureBeyondViewport: true });
+  }
+  // To clip, the browser resizes the tab, which behind the user's takes half a second, and now and then hangs.
+  const whole = await take({});
+  const isAsWanted = scale === pixelRatio && area.width === shown.width && area.height === shown.height;
+  return isAsWanted
+    ? whole
+    : PNG.sync.write(resampled(PNG.sync.read(whole), { ...area, x, y }, pixelRatio, scale), { deflateLevel: 3 });
+}
+
+/** Each pixel is the mean of those that it stands for. */
+function resampled(source: PNG, area: Area, from: number, to: number): PNG {
+  const size = (length: number): number => Math.max(1, Math.round(length * to));
+  const image = new PNG({ width: size(area.width), height: size(area.height) });
+  const span = (start: number, index: number, limit: number): [number, number] => {
+    const first = Math.min(Math.round((start + index / to) * from), limit - 1);
+    return [first, Math.min(Math.max(Math.round((start + (index + 1) / to) * from), first + 1), limit)];
+  };
+  const columns = Array.from({ length: image.width }, (_, index) => span(area.x, index, source.width));
+  for (let row = 0, at = 0; row < image.height; row++) {
+    const [top, bottom] = span(area.y, row, source.height);
+    for (const [left, right] of columns) {
+      for (let channel = 0; channel < CHANNELS; channel++) {
+        let sum = 0;
+        for (let y = top; y < bottom; y++)
+          for (let x = left; x < right; x++) sum += source.data[(y * source.width + x) * CHANNELS + channel] ?? 0;
+        image.data[at++] = sum / ((bottom - top) * (right - left));
+      }
+    }
+  }
+  return image;
+}
