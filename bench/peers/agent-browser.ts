@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { FOUR_PAGES } from '../../test-sites/bank/index.ts';
-import { type Arena, type Contender, type Driver, PAGE_LABELS, refIn } from './driver.ts';
+import { type Arena, type Contender, type Driver, PAGE_LABELS, refIn, SET_DATES } from './driver.ts';
 import { peerFile } from './install.ts';
 
 const REF = /ref=(\w+)/;
@@ -34,11 +34,6 @@ export const agentBrowser: Contender = {
           until(`document.body.innerText.includes('${label}') && !document.querySelector('[aria-busy=true]')`),
           ['get', 'text', 'table'],
         ];
-        // Its fill leaves a date input empty.
-        const setDates = `document.querySelectorAll('[type=date]').forEach((input, index) => {
-          Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(input, ['${FOUR_PAGES.from}', '${FOUR_PAGES.to}'][index]);
-          input.dispatchEvent(new Event('input', { bubbles: true }));
-        })`;
         await batch(['open', signInUrl], ['wait', 'button'], ['snapshot', '-i']);
         await batch(
           fill('Username', credentials.username),
@@ -52,7 +47,7 @@ export const agentBrowser: Contender = {
           until(`document.getAnimations().length === 0 && document.querySelector('[role=option]')`),
           click('option', FOUR_PAGES.account),
           until(`!document.querySelector('[role=listbox]')`),
-          ['eval', setDates],
+          ['eval', SET_DATES],
           click('button', 'Apply'),
           ...rows(PAGE_LABELS[0]),
         );

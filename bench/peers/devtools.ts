@@ -1,5 +1,5 @@
 import { FOUR_PAGES } from '../../test-sites/bank/index.ts';
-import { type Contender, type Driver, downloadedBy, lineOf, PAGE_LABELS, refIn } from './driver.ts';
+import { type Contender, type Driver, downloadedBy, lineOf, PAGE_LABELS, refIn, SET_DATES } from './driver.ts';
 import { peerFile } from './install.ts';
 
 const REF = /uid=(\w+)/;
@@ -42,7 +42,7 @@ export const devtools: Contender = {
         await fillForm({ 'textbox "Username"': credentials.username, 'textbox "Password"': credentials.password });
         await call('click', { uid: uid('button "Sign in"') });
         seen = await call('wait_for', { text: ['Counterparty'] });
-        await fillForm({ 'Date "From"': FOUR_PAGES.from, 'Date "To"': FOUR_PAGES.to });
+        await call('evaluate_script', { waitForStableDom: false, function: `() => ${SET_DATES}` });
         seen = await call('click', { uid: uid('combobox "Account'), includeSnapshot: true });
         await call('click', { uid: uid(`option "${FOUR_PAGES.account}"`) });
         seen = await call('wait_for', { text: ['Apply'] });

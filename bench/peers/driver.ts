@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Agent } from '../../scripts/rig/agent.ts';
 import type { Rig } from '../../scripts/rig/rig.ts';
 import { pollUntil } from '../../src/base/wait.ts';
-import type { Bank } from '../../test-sites/bank/index.ts';
+import { type Bank, FOUR_PAGES } from '../../test-sites/bank/index.ts';
 
 export interface Arena {
   rig: Rig;
@@ -64,3 +64,9 @@ export async function downloadedBy({ downloads }: Arena, click: () => Promise<un
   const isNew = (name: string): boolean => name.endsWith('.csv') && !before.includes(name);
   return join(downloads, (await pollUntil(() => readdirSync(downloads).find(isNew), 10_000, 5)) ?? 'nothing');
 }
+
+/** For a tool whose own fill does not reach the bank's date inputs. */
+export const SET_DATES: string = `document.querySelectorAll('[type=date]').forEach((input, index) => {
+  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(input, ['${FOUR_PAGES.from}', '${FOUR_PAGES.to}'][index]);
+  input.dispatchEvent(new Event('input', { bubbles: true }));
+})`;
