@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
 import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
-import { Changes } from '../src/base/wait.ts';
+import { Changes, within } from '../src/base/wait.ts';
 import { createMcpServer } from '../src/mcp/server.ts';
 import { Tasks } from '../src/tools/tasks.ts';
 
@@ -36,4 +36,14 @@ test('a client that asked for no progress has its reply before it gives up', asy
 
 test('progress keeps a client waiting for the whole timeout', async (t) => {
   assert.equal(await secondsUntilReply(t, { onprogress: () => {}, resetTimeoutOnProgress: true }), 240);
+});
+
+test('a deadline that has passed sets no negative timer, of which Node 24 warns', async (t) => {
+  const { mock } = t.mock.method(globalThis, 'setTimeout');
+  const waits = [new Changes().until(() => false, -5), within(-5, new Promise(() => {}))];
+  assert.deepEqual(
+    mock.calls.map((call) => call.arguments[1]),
+    [0, 0],
+  );
+  await Promise.all(waits);
 });

@@ -5,6 +5,11 @@ export type Falsy = undefined | null | false | '' | 0;
 /** Node fires a longer timer at once. */
 export const LONGEST_WAIT_MS: number = 2 ** 31 - 1;
 
+/** What is left until a deadline can be negative, of which Node warns. */
+function forTimer(ms: number): number {
+  return Math.max(0, Math.min(ms, LONGEST_WAIT_MS));
+}
+
 /** Tells that some state changed, and lets others wait for a condition on it. */
 export class Changes {
   readonly #listeners = new Set<() => void>();
@@ -37,7 +42,7 @@ export class Changes {
           settle(() => reject(error));
         }
       };
-      const timer = setTimeout(() => settle(() => resolve(undefined)), Math.min(timeoutMs, LONGEST_WAIT_MS));
+      const timer = setTimeout(() => settle(() => resolve(undefined)), forTimer(timeoutMs));
       const off = this.on(test);
       signal?.addEventListener('abort', test);
       test();
@@ -84,7 +89,7 @@ export class Queue {
 /** The result of `work`, or undefined if it takes longer. The work itself goes on. */
 export function within<T>(timeoutMs: number, work: Promise<T>): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(resolve, Math.min(timeoutMs, LONGEST_WAIT_MS), undefined);
+    const timer = setTimeout(resolve, forTimer(timeoutMs), undefined);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

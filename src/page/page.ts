@@ -121,7 +121,7 @@ export class Page {
     for (;;) {
       this.closed.throwIfAborted();
       signal?.throwIfAborted();
-      const timeLeft = end - performance.now();
+      const timeLeft = Math.max(0, end - performance.now());
       // Listen first, so that no change falls between the check and the wait.
       const changed = this.#nextChange(Math.min(timeLeft, LONGEST_UNCHECKED_MS));
       try {
