@@ -14,10 +14,13 @@ export interface Heading {
 const HEADING = ': comet-bridge recording ';
 const REMOVED = 'REDACTED';
 const PERSONAL_NAME =
-  /(^|_)(author|user(?!_selected)|username|owner|account|e?mail|phone|token|secret|cookie|session|ip|country|city|region|postal|location|latitude|longitude|timezone|locale|memory|memories|personal\w*|profile|subscription|organization|collection|attachments?)(_|$)/i;
+  /(^|_)(author|user(?!_selected)|username|owner|account|e?mail|phone|token|secret|cookie|session|ip|country|city|region|postal|zip|address|device|(first|last|full)_name|location|lat|lng|lon|latitude|longitude|timezone|locale|memory|memories|personal\w*|profile|subscription|organization|collection|attachments?)(_|$)/i;
 const UUID = /\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/gi;
-const EMAIL = /[\w.+-]{1,64}@[\w-]+(\.[\w-]+)+/g;
+const EMAIL = /[\w.+-]{1,64}(@|%40)[\w-]+(\.[\w-]+)+/g;
 const SIGNED_QUERY = /\?[^\s"')]*(signature|token|credential|key)[^\s"')]*/gi;
+/** The flag of a source that is one of the user's memories, threads, files or tabs, in a frame or in a patch. */
+const OWN_SOURCE = /is_(memory|conversation_\w+|attachment|client_context)\\*"\s*(,\s*\\*"value\\*"\s*)?:\s*true/;
+const SOURCE_TEXT = /(^|\/)(name|title|snippet|url|meta_data)(\/|$)/;
 const SHORTEST_OWN_VALUE = 3;
 
 /**
@@ -27,20 +30,20 @@ const SHORTEST_OWN_VALUE = 3;
 export function recordingOf(stream: string, heading: Omit<Heading, 'version'>, account: unknown): string {
   const own = textsIn(account)
     .filter((text) => text.length >= SHORTEST_OWN_VALUE)
-    .sort((one, other) => other.length - one.length);
+    .sort((one, other) => other.length - one.length)
+    .map(asWord);
+  // Patches move texts from one source to another, so one such source hides those of all.
+  const hidesSources = OWN_SOURCE.test(stream);
   const ids = new Map<string, string>();
   const standIn = (id: string): string => {
     if (!ids.has(id)) ids.set(id, `00000000-0000-4000-8000-${String(ids.size + 1).padStart(12, '0')}`);
     return ids.get(id) ?? '';
   };
+  const inKey = (text: string): string => text.replace(EMAIL, REMOVED).replace(UUID, standIn);
   const inText = (text: string): string =>
-    own
-      .reduce((clean, value) => clean.replaceAll(value, REMOVED), text)
-      .replace(EMAIL, REMOVED)
-      .replace(SIGNED_QUERY, '')
-      .replace(UUID, standIn);
+    own.reduce((clean, value) => clean.replace(value, REMOVED), inKey(text.replace(SIGNED_QUERY, '')));
   const scrub = (value: unknown, name: string, isPersonal: boolean): unknown => {
-    const hides = isPersonal || PERSONAL_NAME.test(name.replace(/\B[A-Z]/g, '_$&'));
+    const hides = isPersonal || PERSONAL_NAME.test(inSnakeCase(name)) || (hidesSources && SOURCE_TEXT.test(name));
     if (Array.isArray(value)) return value.map((item) => scrub(item, '', hides));
     if (typeof value === 'number') return hides ? 0 : value;
     if (typeof value === 'string') {
@@ -50,9 +53,9 @@ export function recordingOf(stream: string, heading: Omit<Heading, 'version'>, a
     }
     if (typeof value !== 'object' || value === null) return value;
     // A patch names its field in its path.
-    const patched = String(object(value).path ?? '').replaceAll('/', '_');
+    const patched = String(object(value).path ?? '');
     return Object.fromEntries(
-      Object.entries(value).map(([key, field]) => [key, scrub(field, key === 'value' ? patched : key, hides)]),
+      Object.entries(value).map(([key, field]) => [inKey(key), scrub(field, key === 'value' ? patched : key, hides)]),
     );
   };
   const lines = stream.split(/(?<=\n)/).map((line) => {
@@ -68,6 +71,15 @@ export function recordingOf(stream: string, heading: Omit<Heading, 'version'>, a
 export function headingOf(recording: string): Heading | undefined {
   const [first = ''] = recording.split('\n', 1);
   return first.startsWith(HEADING) ? JSON.parse(first.slice(HEADING.length)) : undefined;
+}
+
+function inSnakeCase(name: string): string {
+  return name.replace(/(?<=[a-z\d])(?=[A-Z])|\W/g, '_');
+}
+
+/** In any case, but not within a word: a user called Mark must not spoil `markdown_block`. */
+function asWord(text: string): RegExp {
+  return new RegExp(`(?<!\\p{sc=Latin})${text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?!\\p{sc=Latin})`, 'giu');
 }
 
 /** Who the account is, not what plan or settings it has, whose words occur in any frame. */
