@@ -41,6 +41,12 @@ export function receive(body: unknown, store: Store, runs: Runs): Run {
       const lastSeq = store.runs.bookkeeping(runId)?.receivedSeq ?? before.seq;
       // A deferred start is only ever a run's first change.
       if ((seq !== undefined && seq <= lastSeq) || (action === 'start' && change.deferred)) return before;
+      // A sender's record would pass for the outcome of work that goes on here, and put it beyond the user's abort.
+      if (seq !== undefined && before.kind !== 'manual' && !store.runs.isMirrored(runId))
+        throw new CometError(
+          'OWNERSHIP',
+          `OwnershipError: run ${runId} is this bridge's own, so no other reports on it`,
+        );
     }
     const run = whole ? mirror(change, whole, before, runs) : runs.apply(change, actor);
     if (seq !== undefined && run.seq !== before?.seq) store.runs.markReceived(runId, seq);
