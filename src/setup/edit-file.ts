@@ -8,6 +8,7 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
+  rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
@@ -39,8 +40,12 @@ export function editFile(file: string, edit: (text: string) => string, dryRun: b
     if (backup) copyFileSync(path, backup, constants.COPYFILE_EXCL);
     const draft = `${path}.${process.pid}.tmp`;
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(draft, encodedLike(bytes, after), { mode: bytes && statSync(path).mode });
-    renameSync(draft, path);
+    try {
+      writeFileSync(draft, encodedLike(bytes, after), { mode: bytes && statSync(path).mode, flush: true });
+      renameSync(draft, path);
+    } finally {
+      rmSync(draft, { force: true });
+    }
     return { file, outcome, backup };
   } catch (error) {
     return {

@@ -35,17 +35,20 @@ export const setup: Tool = defineTool({
   cliOnly: true,
   commands: [{ name: 'setup', positional: ['clients...'], flags: { clients: 'client' }, variables: PLACE_VARIABLES }],
 
-  async run({ clients: named, all, project, dryRun = false, variables }, { files: { cwd } }) {
+  async run({ clients: named, all, project, dryRun = false, variables }, { files: { cwd }, warn }) {
     const clients = clientsOn({ os: process.platform, env: variables }, project ? cwd : undefined);
     const chosen = CLIENT_NAMES.filter(
       (name) => all || (named?.includes(name) ?? clients[name].signs.some(existsSync)),
     );
     const server = serverFor(variables, cwd);
+    if (server.args.some((path) => /[\\/]_npx[\\/]/.test(path)))
+      warn("The entry names a copy in npx's cache, which npm may clear. Install the package, and run this again.");
     const wishes = new Map<string, (text: string) => string>();
     for (const name of chosen) {
       const { config, key, skills } = clients[name];
       if (config)
         wishes.set(config, (text) => registered(text, config.endsWith('.toml') ? 'toml' : 'json', key, server));
+      else warn(`${name} has no settings for one folder. Run \`comet setup ${name}\` without --project.`);
       if (skills) wishes.set(join(skills, SERVER_NAME, 'SKILL.md'), replacedBy(SKILL));
       // Cursor reads rules from a project alone.
       if (name === 'cursor') wishes.set(join(cwd, '.cursor', 'rules', `${SERVER_NAME}.mdc`), replacedBy(CURSOR_RULE));
