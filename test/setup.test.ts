@@ -111,8 +111,9 @@ test('setup registers with the clients that are there, keeps the rest of their f
   assert.match(client.getInstructions() ?? '', /localhost.*editor's own browser.*comet CLI/);
   await client.close();
   const hints = (name: string) => tools.find((tool) => tool.name === name)?.annotations;
-  assert.deepEqual(['comet_read_page', 'comet_act', 'comet_mode'].map(hints), [
+  assert.deepEqual(['comet_read_page', 'comet_screenshot', 'comet_act', 'comet_mode'].map(hints), [
     { readOnlyHint: true },
+    { destructiveHint: true },
     { destructiveHint: true },
     { destructiveHint: false },
   ]);
@@ -151,6 +152,7 @@ test('a file that cannot be parsed is left as it is, and the others are done', a
 test('with --project the user’s own files stay as they are', async () => {
   const user = userWith({});
   assert.match((await user.setup()).stdout, /No MCP client was found/);
+  assert.match((await user.setup('claude-desktop', '--project')).stderr, /no settings for one folder/);
   assert.equal((await user.setup('VS Code', 'claude_code', '--project')).code, 0);
   assert.deepEqual(user.all(), {});
   for (const path of ['.mcp.json', '.vscode/mcp.json'])

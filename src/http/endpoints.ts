@@ -32,6 +32,7 @@ const CUSTOM: Record<string, Custom> = {
   comet_shortcut: ASKING,
   comet_poll: { get: { answers: undefined }, reply: 'Answer', reshape: asAnswer },
   comet_screenshot: {
+    get: { path: undefined, overwrite: undefined },
     reply: 'Image',
     reshape({ images, ...rest }): Fields {
       const [data, ...moreSlices] = images as string[];

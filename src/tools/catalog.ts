@@ -46,14 +46,11 @@ interface McpTool {
 
 function listForMcp(): McpTool[] {
   const tools = TOOLS.filter(({ cliOnly }) => !cliOnly);
-  return catalog(tools).map(({ name, description, schema }, index) => ({
-    name,
-    description,
-    inputSchema: schema,
-    annotations: tools[index]?.readOnly
-      ? { readOnlyHint: true }
-      : { destructiveHint: tools[index]?.destructive === true },
-  }));
+  return catalog(tools).map(({ name, description, schema }, index) => {
+    const { readOnly, destructive = false } = tools[index] ?? {};
+    const annotations = readOnly && !destructive ? { readOnlyHint: true as const } : { destructiveHint: destructive };
+    return { name, description, inputSchema: schema, annotations };
+  });
 }
 
 /** Gemini refuses `$schema`, `additionalProperties` and more, so only the plain keywords are kept. */

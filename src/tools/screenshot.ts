@@ -22,6 +22,8 @@ export const screenshot = defineTool({
   otherNames: { selector: 'target', ref: 'target', full: 'full_page', annotate: 'refs' },
   needs: 'identity',
   readOnly: true,
+  // `overwrite` replaces a file.
+  destructive: true,
   commands: [{ name: 'screenshot', positional: ['path'], flags: { full_page: 'full' } }],
   entry: ({ target }) => ({ action: 'screenshot', detail: target }),
 
