@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
@@ -56,6 +56,21 @@ test('a sign-out and a Command Center that is down degrade it, each with its fix
   assert.equal((await rig.bridge.cli(['doctor'])).code, 1);
 });
 
+test('a sign-in that cannot be told is not healthy', async () => {
+  rig.bridge.configure({ site: { paths: { session: '/elsewhere' } } });
+  const { code, stdout } = await rig.bridge.cli(['doctor']);
+  assert.equal(code, 1);
+  assert.match(stdout, /^perplexity +degraded .*did not say.*\n +Fix: .*--live/m);
+});
+
+test('doctor keeps to its caller’s sites and files', async () => {
+  const limited = await rig.bridge.cli(['doctor', '--json'], { env: { COMET_ALLOW_SITES: 'bank.example' } });
+  assert.equal(statuses(limited.json()).perplexity, 'unknown');
+  const env = { COMET_UPLOAD_ROOT: mkdtempSync(join(rig.bridge.folder, 'root-')) };
+  const { stderr } = await rig.bridge.cli(['doctor', '--record', join(rig.bridge.cwd, 'out.sse')], { env });
+  assert.match(stderr, /it is outside/);
+});
+
 test('a browser out of reach, a damaged store and bad settings are each down', async (t) => {
   const bridge = bridgeFor(t);
   writeFileSync(join(bridge.home, 'runs.db'), 'This is no database. '.repeat(500));
@@ -69,9 +84,12 @@ test('a browser out of reach, a damaged store and bad settings are each down', a
   assert.match((await bridge.cli(['doctor'])).stdout, /^settings +down .*unknown key "prot"/m);
 });
 
-test('comet_health starts no browser unless it is forced', async (t) => {
+test('comet_health starts no browser unless it is forced, and none in a pause', async (t) => {
   const bridge = bridgeFor(t, { env: { COMET_CDP_URL: '' } });
   assert.match((await (await bridge.mcp()).call('comet_health')).text, /^browser +degraded None is running/m);
+  await bridge.cli(['session', 'pause']);
+  const { text } = await (await bridge.mcp()).call('comet_health', { force: true });
+  assert.match(text, /^Status: degraded[\s\S]*^browser +degraded The user has paused all agents/m);
   assert.equal(existsSync(join(bridge.home, 'profile')), false);
 });
 
@@ -102,6 +120,9 @@ test('personal data is removed wherever a frame holds it', () => {
     text: JSON.stringify([{ content: { greeting: 'Hello Lovelace', user_id: 7 } }]),
     blocks: [{ diff_block: { patches: [{ op: 'add', path: '/memories/0', value: 'owns a boat' }] } }],
     image: 'https://files.example/a.png?Signature=abc123',
+    headers: { clientIP: '203.0.113.9', 'x-real-ip': '203.0.113.9', EMAIL_HASH: 'f00d' },
+    link: 'https://a.example/LOVELACE?to=ada99%40mail.example',
+    byId: { '1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed': 'an adaptation' },
     status: 'COMPLETED',
   };
   const recording = recordingOf(
@@ -109,8 +130,23 @@ test('personal data is removed wherever a frame holds it', () => {
     { question: '', isFromPage: false },
     { name: 'Ada Lovelace' },
   );
-  assert.doesNotMatch(recording, /ada9|NZ|41\.2|Lovelace|:7|boat|abc123/);
+  assert.doesNotMatch(recording, /ada9|NZ|41\.2|Lovelace|:7|boat|abc123|113|f00d|1b9d/i);
+  assert.match(recording, /an adaptation/);
   assert.match(recording, /^event: message\r\ndata: .*"status":"COMPLETED"\}\r\n\r\n/m);
+});
+
+test('a source from the user’s memories leaves no text, in a frame or in a patch', () => {
+  const patch = { op: 'replace', path: '/web_results/0/snippet', value: 'owns a boat' };
+  const recorded = (frame: object) =>
+    recordingOf(`data: ${JSON.stringify({ ...frame, patch })}\n\n`, { question: '', isFromPage: false }, {});
+  const source = { name: 'My boat', is_memory: true };
+  for (const frame of [
+    { web_results: [source] },
+    { text: JSON.stringify([source]) },
+    { flag: { op: 'replace', path: '/web_results/0/is_conversation_history', value: true } },
+  ])
+    assert.doesNotMatch(recorded(frame), /boat/);
+  assert.match(recorded({ web_results: [{ ...source, is_memory: false }] }), /My boat.*owns a boat/);
 });
 
 for (const name of ['01-workflow-answer-2026-08-04.sse', '03-ask-text-diffs-2026-07-31.sse']) {
@@ -118,6 +154,9 @@ for (const name of ['01-workflow-answer-2026-08-04.sse', '03-ask-text-diffs-2026
     const stream = readFileSync(capture(name), 'utf8');
     const [before, after] = [stream, recordingOf(stream, { question: '', isFromPage: false }, {})].map(decoded);
     assert.deepEqual([after.text, after.sources.length], [before.text, before.sources.length]);
+    const withMemory = stream.replace(/"is_memory": ?false/, '"is_memory": true');
+    const hidden = recordingOf(withMemory, { question: '', isFromPage: false }, { name: 'Mark' });
+    assert.equal(decoded(hidden).text, before.text);
   });
 }
 

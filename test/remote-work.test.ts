@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
@@ -74,6 +74,28 @@ test("the routes of comet-mcp's users reply as they expect", async () => {
   refused(await post('/api/mode', { mode: 'loud' }), '400 INVALID_INPUT', /^Invalid mode/);
   const steps = [{ action: 'navigate', url: pages.serve('Hello') }];
   assert.equal(worked(await post('/api/delegate', { description: 'Look', steps })).status, 'success');
+});
+
+test('it is not told the way to the browser, and no GET writes a file', async () => {
+  const { get, post, folder } = agent('curious');
+  const told = JSON.stringify([await post('/api/connect'), await get('/api/health', { force: true })].map(worked));
+  assert.doesNotMatch(told, new RegExp(`:${new URL(browser.httpUrl).port}|runs\\.db|[\\\\/]profile|"pid"`));
+  refused(await get('/api/screenshot', { path: 'seen.png' }), '400 INVALID_INPUT', /Send a POST/);
+  assert.deepEqual(readdirSync(folder), []);
+});
+
+test("a sender's token cannot report on work that goes on here", async () => {
+  const worker = agent('worker');
+  const steps = [
+    { action: 'navigate', url: pages.serve('Hello') },
+    { action: 'wait', text: 'never', timeout: 60_000 },
+  ];
+  const { runId } = worked(await worker.post('/api/delegate', { description: 'Pay', steps, async: true }));
+  const sender = remoteClient(url, readFileSync(join(bridge.home, 'http-token'), 'utf8').trim());
+  const run = worked(await sender.get(LIFECYCLE, { runId }));
+  const report = { ...run, action: 'complete', status: 'completed', seq: 99 };
+  refused(await sender.post(LIFECYCLE, report), '403 OWNERSHIP', /this bridge's own/);
+  assert.equal(worked(await worker.post('/api/lifecycle-abort', { runId })).status, 'aborted');
 });
 
 test('work that fails is no 200, and tells how far it got', async () => {

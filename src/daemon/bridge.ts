@@ -136,7 +136,8 @@ export class Bridge {
     try {
       const tool = findTool(name, caller);
       checkAnswerer(tool, delivery.answerer);
-      if (tool.needs !== 'nothing') {
+      if (tool.needs === 'variables') this.#refreshIfValid();
+      else if (tool.needs !== 'nothing') {
         this.settings.refresh();
         warnings.push(...this.settings.warningsFor(caller.env));
         if (isNewer(caller.version)) warnings.push(OLDER_DAEMON);
@@ -188,6 +189,14 @@ export class Bridge {
       dashboardLink: (isPerson) => this.dashboard.link(isPerson),
       warn: (message) => void warnings.push(message),
     };
+  }
+
+  #refreshIfValid(): void {
+    try {
+      this.settings.refresh();
+    } catch {
+      // The tool reports it.
+    }
   }
 
   /** A sub-agent, which names itself in each call, is present for that call alone. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { describeStart } from '../ownership/browser-session.ts';
+import { describeStart, type ToldBrowser } from '../ownership/browser-session.ts';
 import { defineTool } from './tool.ts';
 
 export const connect = defineTool({
@@ -13,13 +13,16 @@ export const connect = defineTool({
   commands: [{ name: 'connect' }],
 
   async run({ clean, show }, context) {
-    const { session, tabs, identity } = context;
-    const start = await session.start();
+    const { session, tabs, identity, terms } = context;
+    const { browser: info, started } = await session.start();
+    const browser: ToldBrowser = terms.remote
+      ? { name: info.name, version: info.version, headless: info.headless }
+      : info;
     const desk = context.desk();
     const closedTabs = clean ? await tabs.closeAllBut(desk.clear()) : undefined;
     tabs.chat.turnToChat();
     const signedIn = await desk.connect(async (page) => (show ? tabs.chat.show(page) : undefined));
-    return { ...start, signedIn, closedTabs, owner: identity.owner };
+    return { browser, started, signedIn, closedTabs, owner: identity.owner };
   },
 
   word({ signedIn, closedTabs, owner, ...start }) {

@@ -136,8 +136,12 @@ export interface Tool<Input = object, Data extends object = object> {
   input: z.ZodObject;
   /** What models also call its arguments. */
   otherNames?: Record<string, string>;
-  /** `identity`: browser work, which passes the entry gate. `nothing`: works even while the settings are invalid. */
-  needs: 'identity' | 'settings' | 'nothing';
+  /**
+   * `identity`: browser work, which passes the entry gate. `variables`: works even while config.json is invalid, under
+   * its caller's policy and file root. `nothing`: works even while those are invalid too.
+   */
+  needs: 'identity' | 'settings' | 'variables' | 'nothing';
+  /** It only looks at a page. Clients are told so unless it is also `destructive`. */
   readOnly?: boolean;
   /** It can change or lose something that the user cares about. */
   destructive?: boolean;

@@ -23,11 +23,23 @@ const SYNC_PATIENCE_MS = 2000;
 /** Each look loads the site, so a caller that asks often gets the last one. */
 const SIGN_IN_KEPT_MS = 5 * 60_000;
 const PORT_TROUBLES = ['BROWSER_NO_DEBUG_PORT', 'BROWSER_UNREACHABLE'];
+/** These name paths and addresses. */
+const OF_THE_MACHINE = ['settings', 'port', 'profile', 'store'] as const;
 
 let lastSignIn: { browserId: string; at: number; finding: Finding } | undefined;
 
 /** `force` starts the browser if need be, and relies on nothing that was found before. */
 export async function examine(context: Context, force: boolean): Promise<Findings> {
+  const findings = await checkAll(context, force);
+  if (!context.terms.remote) return findings;
+  const told = OF_THE_MACHINE.map((name) => {
+    const { status, fix } = findings[name];
+    return [name, { status, detail: 'Not told to a remote agent', fix: fix && 'Ask the user to run `comet doctor`.' }];
+  });
+  return { ...findings, ...Object.fromEntries(told) };
+}
+
+async function checkAll(context: Context, force: boolean): Promise<Findings> {
   const settings = await finding('down', async () => {
     context.daemon.checkSettings();
     return healthy('config.json is valid');
@@ -53,7 +65,15 @@ export async function examine(context: Context, force: boolean): Promise<Finding
 }
 
 async function checkBrowser(context: Context, force: boolean): Promise<Partial<Findings>> {
-  const { session } = context;
+  const { session, tabs } = context;
+  if (tabs.pause.since)
+    return {
+      browser: {
+        status: 'degraded',
+        detail: 'The user has paused all agents',
+        fix: 'They resume them with `comet session resume`.',
+      },
+    };
   let info: BrowserInfo | undefined;
   try {
     info = (await (force ? session.start() : session.status()))?.browser;
@@ -103,10 +123,12 @@ function checkProfile({ profile }: BrowserInfo): Finding {
   };
 }
 
-async function checkStore({ recorder }: Context, force: boolean): Promise<Finding> {
+async function checkStore({ recorder, terms }: Context, force: boolean): Promise<Finding> {
   const { db } = (await recorder.keeper.open()).store;
-  if (force) db.check();
-  return healthy(`${db.file} opens${force ? ', and is whole' : ''}`);
+  // Every other call waits while the whole file is read.
+  const isThorough = force && !terms.remote;
+  if (isThorough) db.check();
+  return healthy(`${db.file} opens${isThorough ? ', and is whole' : ''}`);
 }
 
 async function checkSync({ recorder }: Context): Promise<Finding> {
@@ -115,14 +137,13 @@ async function checkSync({ recorder }: Context): Promise<Finding> {
   const reply = await center.status({ taskThreadId: 'health' }, SYNC_PATIENCE_MS);
   // A receiver need not answer questions.
   const why = 'why' in reply && !/answered (400|404|405|501)|not JSON/.test(reply.why) && reply.why;
-  if (!why && outbox.size === 0) return healthy('The Command Center has every change');
+  if (!why && outbox.size === 0) return healthy('No change waits for the Command Center');
   const fix =
     'Runs go on, and their changes are sent later. Check COMET_CC_LIFECYCLE_URL, COMET_CC_TOKEN and daemon.log.';
   return { status: 'degraded', detail: `${outbox.size} change(s) wait${why ? `; ${why}` : ''}`, fix };
 }
 
 async function checkSignIn({ tabs, desk, signal }: Context, browserId: string, force: boolean): Promise<Finding> {
-  if (tabs.pause.since) return unknown('Not checked, since the user has paused all agents');
   if (tabs.policy.limitsSites) return unknown('Not checked, since you are limited to some sites');
   const isFresh = lastSignIn?.browserId === browserId && Date.now() - lastSignIn.at < SIGN_IN_KEPT_MS;
   if (lastSignIn && isFresh && !force) return lastSignIn.finding;
@@ -134,7 +155,12 @@ async function checkSignIn({ tabs, desk, signal }: Context, browserId: string, f
       await tab.page.navigate(siteUrl(site(), 'home'));
       await page.awaitEditor(signal);
       const isSignedIn = await page.isSignedIn();
-      if (isSignedIn === undefined) return unknown('The site opens, and did not say whether you are signed in');
+      if (isSignedIn === undefined)
+        return {
+          status: 'degraded',
+          detail: 'The site opens, and did not say whether you are signed in',
+          fix: 'Run `comet doctor --live`, since the site may have changed.',
+        };
       return isSignedIn
         ? healthy('Signed in')
         : { status: 'degraded', detail: 'Signed out', fix: 'Run `comet connect --show`, and sign in.' };

@@ -15,7 +15,7 @@ export const health = defineTool({
   name: 'comet_health',
   description: 'Check browser, store, sync and sign-in, with a fix for each fault.',
   input: { force: z.boolean().optional().describe('Also start the browser') },
-  needs: 'nothing',
+  needs: 'variables',
   readOnly: true,
   commands: [],
   run: async ({ force = false }, context) => summed(await examine(context, force)),
@@ -30,7 +30,7 @@ export const doctor: Tool = defineTool({
     record: z.string().optional().describe("Save that answer's stream to this file, without personal data"),
     overwrite: z.boolean().optional(),
   },
-  needs: 'nothing',
+  needs: 'variables',
   cliOnly: true,
   commands: [{ name: 'doctor', defaults: DOCTOR }],
 
