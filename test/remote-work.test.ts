@@ -94,7 +94,8 @@ test("a sender's token cannot report on work that goes on here", async () => {
   const sender = remoteClient(url, readFileSync(join(bridge.home, 'http-token'), 'utf8').trim());
   const run = worked(await sender.get(LIFECYCLE, { runId }));
   const report = { ...run, action: 'complete', status: 'completed', seq: 99 };
-  refused(await sender.post(LIFECYCLE, report), '403 OWNERSHIP', /this bridge's own/);
+  for (const body of [report, { action: 'complete', runId, agentId: 'worker' }])
+    refused(await sender.post(LIFECYCLE, body), '403 OWNERSHIP', /this bridge's own/);
   assert.equal(worked(await worker.post('/api/lifecycle-abort', { runId })).status, 'aborted');
 });
 

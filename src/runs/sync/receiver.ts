@@ -3,7 +3,7 @@ import { CometError } from '../../base/errors.ts';
 import { describeIssues, loosely } from '../../base/loosely.ts';
 import { ACTIONS, type Action, transition } from '../lifecycle.ts';
 import { withStatus } from '../operation.ts';
-import { type Actor, id, metadata, ROUTES, type Run, runNotFound, runSchema } from '../run.ts';
+import { type Actor, id, isDaemonsWork, metadata, ROUTES, type Run, runNotFound, runSchema } from '../run.ts';
 import type { Runs } from '../runs.ts';
 import type { Store } from '../store/store.ts';
 
@@ -42,7 +42,8 @@ export function receive(body: unknown, store: Store, runs: Runs): Run {
       // A deferred start is only ever a run's first change.
       if ((seq !== undefined && seq <= lastSeq) || (action === 'start' && change.deferred)) return before;
       // A sender's record would pass for the outcome of work that goes on here, and put it beyond the user's abort.
-      if (seq !== undefined && before.kind !== 'manual' && !store.runs.isMirrored(runId))
+      const isReport = seq === undefined ? action === 'complete' && isDaemonsWork(before) : before.kind !== 'manual';
+      if (isReport && !store.runs.isMirrored(runId))
         throw new CometError(
           'OWNERSHIP',
           `OwnershipError: run ${runId} is this bridge's own, so no other reports on it`,
