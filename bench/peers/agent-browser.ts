@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { FOUR_PAGES } from '../../test-sites/bank/index.ts';
-import { type Arena, type Contender, type Driver, PAGE_LABELS, refIn, SET_DATES } from './driver.ts';
+import { type Arena, type Contender, type Driver, PAGE_LABELS, refIn, SET_DATES, showsRows } from './driver.ts';
 import { peerFile } from './install.ts';
 
 const REF = /ref=(\w+)/;
@@ -30,10 +30,7 @@ export const agentBrowser: Contender = {
         const click = (role: string, name: string): string[] => ['find', 'role', role, 'click', '--name', name];
         const fill = (label: string, value: string): string[] => ['find', 'label', label, 'fill', value];
         const until = (condition: string): string[] => ['wait', '--fn', `Boolean(${condition})`];
-        const rows = (label = ''): string[][] => [
-          until(`document.body.innerText.includes('${label}') && !document.querySelector('[aria-busy=true]')`),
-          ['get', 'text', 'table'],
-        ];
+        const rows = (label = ''): string[][] => [until(showsRows(label)), ['get', 'text', 'table']];
         await batch(['open', signInUrl], ['wait', 'button'], ['snapshot', '-i']);
         await batch(
           fill('Username', credentials.username),

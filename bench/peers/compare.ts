@@ -67,7 +67,7 @@ export function comparisonTable(comparison: Comparison): string {
       peers.length > 0
         ? [`${ratio.toFixed(2)}×`, goal ? `${goal}×: ${ratio >= goal ? 'met' : 'MISSED'}` : '']
         : ['', ''];
-    return [`${work}, ${unit}`, ...[ours, ...peers].map(cell), ...verdict];
+    return [work.endsWith(unit) ? work : `${work}, ${unit}`, ...[ours, ...peers].map(cell), ...verdict];
   });
   return asMarkdown(['Work', ...Object.keys(comparison), 'Against the best', 'Goal'], rows);
 }

@@ -57,6 +57,11 @@ export function lineOf(reading: string, element: string): string {
 /** What the table's footer reads on each of the job's four pages. */
 export const PAGE_LABELS: string[] = ['1–25 of 100', '26–50 of 100', '51–75 of 100', '76–100 of 100'];
 
+/** A script's condition. The footer changes first, while the old rows still lie under a veil. */
+export function showsRows(label: string): string {
+  return `document.body.innerText.includes('${label}') && !document.querySelector('[aria-busy=true]')`;
+}
+
 /** For a tool that names no file: the one that appears in the browser's download folder after `click`. */
 export async function downloadedBy({ downloads }: Arena, click: () => Promise<unknown>): Promise<string> {
   const before = readdirSync(downloads);

@@ -1,5 +1,5 @@
 import { FOUR_PAGES } from '../../test-sites/bank/index.ts';
-import { type Contender, type Driver, downloadedBy, PAGE_LABELS, refIn } from './driver.ts';
+import { type Contender, type Driver, downloadedBy, PAGE_LABELS, refIn, showsRows } from './driver.ts';
 import { peerFile } from './install.ts';
 
 const REF = /\[ref=(\w+)\]/;
@@ -30,7 +30,7 @@ export const playwright: Contender = {
         const fill = (label: string, value: string): string =>
           `await page.getByLabel('${label}', { exact: true }).fill(${text(value)});`;
         const rows = (label = ''): string =>
-          `await page.getByText('${label}').waitFor(); rows.push(await page.locator('table').innerText());`;
+          `await page.waitForFunction(() => ${showsRows(label)}); rows.push(await page.locator('table').innerText());`;
         const snapshot = `return page.locator('body').ariaSnapshot();`;
         await run(`await page.goto(${text(signInUrl)}); await page.getByRole('button').waitFor(); ${snapshot}`);
         await run(`${fill('Username', credentials.username)} ${fill('Password', credentials.password)} ${click('button', 'Sign in')}
