@@ -4,9 +4,9 @@ import type { Schedule, Starter } from '../playbooks/schedules.ts';
 import type { Keeper } from '../runs/keeper.ts';
 import { isOpen } from '../runs/lifecycle.ts';
 import { newRunId } from '../runs/operation.ts';
-import { JOB_VERSION, type Job } from '../tools/jobs.ts';
-import type { Plan } from '../tools/playbook/plan.ts';
-import type { Scheduled } from '../tools/playbook/schedule.ts';
+import type { Scheduled } from '../tools/playbooks/schedule.ts';
+import { JOB_VERSION, type Job } from '../tools/tasks/jobs.ts';
+import type { Plan } from '../tools/tasks/playbook/plan.ts';
 import type { Settings } from './settings.ts';
 
 /** Puts a schedule's playbook on the queue, as a run of whoever added the schedule. */

@@ -4,7 +4,7 @@ import { hostOf } from '../logins/keepalive.ts';
 import type { Records } from '../runs/records.ts';
 import type { Run } from '../runs/run.ts';
 import { revisionOf } from '../runs/store/run-search.ts';
-import type { Task } from '../tools/task.ts';
+import type { Task } from '../tools/tasks/task.ts';
 import type { Parts } from './parts.ts';
 import { rowOf } from './run-views.ts';
 import type { Session } from './sessions.ts';

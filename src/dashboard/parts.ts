@@ -5,7 +5,7 @@ import type { Registry } from '../ownership/registry.ts';
 import type { Approvals } from '../playbooks/approvals.ts';
 import type { Schedules } from '../playbooks/schedules.ts';
 import type { Keeper } from '../runs/keeper.ts';
-import type { Tasks } from '../tools/tasks.ts';
+import type { Tasks } from '../tools/tasks/tasks.ts';
 
 /** What the dashboard looks at and acts on. It speaks for the user, so no owner's rules narrow it. */
 export interface Parts {

@@ -11,8 +11,8 @@ import type { Approvals } from '../playbooks/approvals.ts';
 import type { Schedules } from '../playbooks/schedules.ts';
 import type { Intent } from '../runs/journal.ts';
 import type { Person } from './person.ts';
-import type { Recorder } from './recorder.ts';
-import type { Tasks } from './tasks.ts';
+import type { Recorder } from './tasks/recorder.ts';
+import type { Tasks } from './tasks/tasks.ts';
 
 /** What the front that carries a call can do. */
 export interface Delivery {

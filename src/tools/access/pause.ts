@@ -1,0 +1,37 @@
+import { defineTool, type Tool } from '../tool.ts';
+
+export const sessionPause: Tool = defineTool({
+  name: 'session_pause',
+  description: 'Pause all agents: new browser work is refused, and work under way waits before its next step.',
+  input: {},
+  needs: 'nothing',
+  asks: 'input',
+  commands: [{ name: 'session pause' }],
+
+  async run(_input, { tabs: { pause } }) {
+    pause.begin();
+    return { pausedSince: pause.since ?? '' };
+  },
+  word: ({ pausedSince }) => ({ text: describePause(pausedSince) }),
+});
+
+export const sessionResume: Tool = defineTool({
+  name: 'session_resume',
+  description: 'Let paused agents go on. It needs a terminal.',
+  input: {},
+  needs: 'nothing',
+  asks: 'person',
+  commands: [{ name: 'session resume' }],
+
+  async run(_input, { tabs: { pause }, person }) {
+    if (!pause.since) return { resumed: false };
+    await person.prove();
+    pause.end();
+    return { resumed: true };
+  },
+  word: ({ resumed }) => ({ text: resumed ? 'Agents go on' : 'Agents are not paused' }),
+});
+
+export function describePause(since: string): string {
+  return `All agents are PAUSED since ${since.replace(/\.\d+/, '')}. The user resumes them with: comet session resume`;
+}

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { secretName } from '../../guards/binding.ts';
+import { type Listed, remoteName } from '../../guards/tokens.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { lines, oneLine } from '../wording/page.ts';
+
+export const tokenCreate: Tool = defineTool({
+  name: 'token_create',
+  description: 'Make a token for a remote agent. --thread names its task thread. It needs a terminal.',
+  input: {
+    name: remoteName.describe("The agent's name"),
+    secret: z.array(z.string()).optional().describe('A stored secret that it may type'),
+  },
+  needs: 'settings',
+  asks: 'person',
+  commands: [{ name: 'token create', positional: ['name'] }],
+
+  async run({ name: agentId, secret = [] }, { tokens, person, identity, warn }) {
+    const secrets = [...new Set(secret.map(secretName))];
+    const remote = { agentId, taskThreadId: identity.taskThreadId ?? agentId, secrets };
+    tokens.checkFree(agentId);
+    await person.confirm(
+      lines('Whoever has this token can work in your browser, with your logins.', `It is for ${describe(remote)}.`),
+    );
+    warn('The token is shown only now. It works while `comet serve` runs.');
+    return { ...remote, token: tokens.create(remote) };
+  },
+  word: ({ token }) => ({ text: token }),
+});
+
+export const tokenList: Tool = defineTool({
+  name: 'token_list',
+  description: 'List the remote agents that have a token.',
+  input: {},
+  needs: 'nothing',
+  cliOnly: true,
+  commands: [{ name: 'token list', isDefault: true }],
+  run: async (_input, { tokens }) => ({ tokens: tokens.list() }),
+  word: ({ tokens }) => ({
+    text:
+      tokens.map((token) => `${describe(token)}, since ${token.createdAt.slice(0, 10)}`).join('\n') ||
+      'No tokens. Make one with `comet token create <name>`.',
+  }),
+});
+
+export const tokenRevoke: Tool = defineTool({
+  name: 'token_revoke',
+  description: "End a remote agent's token, its open requests and its work.",
+  input: { name: z.string().describe("The agent's name") },
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'token revoke', positional: ['name'] }],
+
+  async run({ name }, { tokens, recorder }) {
+    const revoked = tokens.revoke(name);
+    const records = recorder.keeper.current;
+    const open = (records?.store.runs.open() ?? []).filter(
+      ({ runId, route, owner, delegatedBy = owner }) =>
+        route === 'http' && delegatedBy === revoked && !records?.store.runs.isMirrored(runId),
+    );
+    for (const { runId } of open) records?.runs.settle(runId, 'abort', { reason: 'Its token was revoked.' });
+    return { revoked, abortedRuns: open.map(({ runId }) => runId) };
+  },
+  word: ({ revoked, abortedRuns: { length } }) => ({
+    text: `Revoked the token of ${revoked}${length > 0 ? `, and aborted ${length} open run${length > 1 ? 's' : ''}` : ''}`,
+  }),
+});
+
+function describe({ agentId, taskThreadId, secrets }: Omit<Listed, 'createdAt'>): string {
+  const typed = secrets.length > 0 ? `the secrets ${secrets.join(', ')}` : 'no secrets';
+  return `${agentId}, in thread ${oneLine(taskThreadId)}, with ${typed}`;
+}

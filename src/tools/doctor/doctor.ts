@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { defineTool, type Tool } from '../tool.ts';
+import { lines } from '../wording/page.ts';
+import { examine, type Findings, type Health } from './checks.ts';
+import { type Assumption, type Trial, tryTheSite } from './live.ts';
+
+const DOCTOR = { agentId: 'doctor', taskThreadId: 'doctor' };
+
+interface Examined {
+  status: Health;
+  components: Findings;
+}
+
+export const health = defineTool({
+  name: 'comet_health',
+  description: 'Check browser, store, sync and sign-in, with a fix for each fault.',
+  input: { force: z.boolean().optional().describe('Also start the browser') },
+  needs: 'variables',
+  readOnly: true,
+  commands: [],
+  run: async ({ force = false }, context) => summed(await examine(context, force)),
+  word: (examined) => ({ text: describe(examined) }),
+});
+
+export const doctor: Tool = defineTool({
+  name: 'doctor',
+  description: 'Check the browser, the store, the sync and the sign-in, and say how to fix what is wrong.',
+  input: {
+    live: z.boolean().optional().describe('Also ask Perplexity one question, to see whether the site has changed'),
+    record: z.string().optional().describe("Save that answer's stream to this file, without personal data"),
+    overwrite: z.boolean().optional(),
+  },
+  needs: 'variables',
+  cliOnly: true,
+  commands: [{ name: 'doctor', defaults: DOCTOR }],
+
+  async run({ live, record: path, overwrite }, context): Promise<Examined & { live?: Trial }> {
+    if (live || path) context.tabs.pause.check();
+    if (path) context.files.checkWritable({ path, overwrite });
+    const examined = summed(await examine(context, true));
+    if (!(live || path) || examined.status === 'down') return examined;
+    const { recording, ...trial } = await tryTheSite(context).finally(() =>
+      context.tabs.closeAllBut(context.desk().clear()),
+    );
+    if (path && !recording) context.warn('No stream was seen, so there is no recording.');
+    const saved =
+      path &&
+      recording &&
+      (await context.files.write({ path, overwrite }, 'recording.sse', context.recorder.secrets.mask(recording)));
+    const isSound = !trial.error && trial.assumptions.every(({ holds }) => holds);
+    return { ...examined, status: isSound ? examined.status : 'degraded', live: { ...trial, recording: saved } };
+  },
+
+  word({ live, ...examined }) {
+    const trial =
+      live && lines('\nThe site:', ...live.assumptions.map(describeAssumption), live.error && `  ${live.error}`);
+    const saved =
+      live?.recording &&
+      `\nRecording: ${live.recording}\nPersonal data is removed by rule. Read it before you share it.`;
+    return { text: lines(describe(examined), trial, saved), tellsOfFailure: examined.status !== 'healthy' };
+  },
+});
+
+function summed(components: Findings): Examined {
+  const status = (['down', 'degraded'] as const).find((bad) =>
+    Object.values(components).some((each) => each.status === bad),
+  );
+  return { status: status ?? 'healthy', components };
+}
+
+function describe({ status, components }: Examined): string {
+  const each = Object.entries(components).map(([name, found]) =>
+    lines(
+      `${name.padEnd(10)} ${found.status.padEnd(8)} ${found.detail}`,
+      found.fix && `${' '.repeat(20)}Fix: ${found.fix}`,
+    ),
+  );
+  return lines(`Status: ${status}`, ...each);
+}
+
+function describeAssumption({ claim, holds, key }: Assumption): string {
+  const fix = key ? `set site.${key} in config.json` : 'send the maintainers a recording (--record <file>)';
+  return `  ${(holds === null ? 'untried' : holds ? 'holds' : 'FAILS').padEnd(8)}${claim}${holds === false ? `: ${fix}` : ''}`;
+}

@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { CometError } from '../../base/errors.ts';
+import { unlessAborted } from '../../base/wait.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { lines } from '../wording/page.ts';
+
+export const serve: Tool = defineTool({
+  name: 'serve',
+  description: 'Serve MCP, REST and the lifecycle route over HTTP, until Ctrl-C.',
+  input: {
+    port: z.number().int().min(0).max(65_535).optional().describe('COMET_HTTP_PORT (3456); 0 takes a free one'),
+    host: z.string().trim().optional().describe('COMET_HTTP_HOST (127.0.0.1)'),
+  },
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'serve', stays: 'serving' }],
+
+  async run({ host, port }, { serve, stayFor, signal, warn }) {
+    if (!stayFor) throw new CometError('INVALID_INPUT', 'Serving is started from a shell.');
+    const { stopped, ...serving } = await serve({ host, port });
+    if (!/^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(serving.url).hostname)) {
+      warn(
+        'Other machines can reach this address, and plain HTTP shows the token. Use a network or tunnel that you trust.',
+      );
+    }
+    stayFor(() => unlessAborted(stopped, signal));
+    return serving;
+  },
+  word: ({ url, mcpUrl, apiUrl, lifecycleUrl, tokenFile }) => ({
+    text: lines(
+      `Serving on ${url}`,
+      `MCP: ${mcpUrl}`,
+      `REST: ${apiUrl}/openapi.json`,
+      `Lifecycle: ${lifecycleUrl}`,
+      `Token: ${tokenFile ? `in ${tokenFile}` : 'COMET_BRIDGE_TOKEN'}`,
+      tokenFile && 'That token only reports and reads runs. Make one for an agent with `comet token create <name>`.',
+    ),
+  }),
+});

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { describeBrowser, describeStart } from '../../ownership/browser-session.ts';
+import { describeLogin } from '../access/login.ts';
+import { describePause } from '../access/pause.ts';
+import { defineTool, type Tool } from '../tool.ts';
+
+export const sessionStart: Tool = defineTool({
+  name: 'session_start',
+  description: 'Start the browser, or attach to it.',
+  input: {
+    restart: z.boolean().optional().describe('Quit a Comet that has no debug port, and reopen it with its tabs'),
+  },
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'session start' }],
+  run: ({ restart }, { session }) => session.start(restart),
+  word: (start) => ({ text: describeStart(start) }),
+});
+
+export const sessionStatus: Tool = defineTool({
+  name: 'session_status',
+  description: 'Show the browser, who has tabs in it, and the logins that are kept alive.',
+  input: {},
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'session status' }],
+
+  async run(_input, { tabs, session, keepalive }) {
+    const status = await session.status();
+    const { logins } = keepalive;
+    const rest = { logins, pausedSince: tabs.pause.since };
+    return status ? { running: true as const, ...status, ...rest } : { running: false as const, ...rest };
+  },
+
+  word(status) {
+    const logins = status.logins.map(describeLogin);
+    const paused = status.pausedSince ? [describePause(status.pausedSince)] : [];
+    if (!status.running)
+      return {
+        text: [...paused, 'No browser is running. Start one with `comet session start`.', ...logins].join('\n'),
+      };
+    const lines = [
+      ...paused,
+      `Browser running: ${describeBrowser(status.browser)}`,
+      `Started by: ${status.browser.startedByBridge ? 'the bridge' : 'someone else'}`,
+      `Tabs of the user: ${status.userTabs}`,
+      ...status.agents.map(({ owner, tabs }) => `Tabs of ${owner}: ${tabs}`),
+      ...logins,
+    ];
+    return { text: lines.join('\n') };
+  },
+});
+
+export const sessionStop: Tool = defineTool({
+  name: 'session_stop',
+  description: 'Quit a browser that the bridge started.',
+  input: { force: z.boolean().optional().describe('Even while the user has tabs in it') },
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'session stop' }],
+  run: async ({ force = false }, { session }) => ({ stopped: await session.stop(force) }),
+  word: ({ stopped }) => ({ text: stopped ? 'Browser stopped' : 'No browser is running' }),
+});

@@ -1,0 +1,135 @@
+import { z } from 'zod';
+import { CometError, ignore, toCometError } from '../../base/errors.ts';
+import { unlessAborted } from '../../base/wait.ts';
+import { toUrl } from '../../guards/policy.ts';
+import { untrusted } from '../../guards/untrusted.ts';
+import { checkTarget } from '../../page/reading/target.ts';
+import { Batch, type StepResult } from '../../steps/batch.ts';
+import { parseSteps } from '../../steps/step.ts';
+import { type Context, defineTool, type Tool } from '../tool.ts';
+import { renderScraped, type Scraped } from '../wording/scraped.ts';
+import { awaitContent, readTab } from './reading.ts';
+
+const MOST_URLS = 10_000;
+const AT_ONCE = { usual: 4, most: 16 };
+const FORMATS = ['markdown', 'md', 'text', 'csv', 'json'] as const;
+
+interface Wish {
+  selector?: string;
+  rows: boolean;
+  format: 'text' | 'markdown';
+}
+
+export const scrape: Tool = defineTool({
+  name: 'scrape',
+  description: 'Read one or many URLs, several at a time, each in a tab that is closed afterwards.',
+  input: {
+    urls: z.array(z.string()).optional().describe('Or one a line on stdin'),
+    selector: z.string().optional().describe('Only this element'),
+    rows: z.boolean().optional().describe('Extract a table or list as rows; the default for csv with a selector'),
+    format: z.enum(FORMATS).optional().describe("Default: the file's ending, or markdown"),
+    path: z.string().optional().describe('Write to this file'),
+    overwrite: z.boolean().optional(),
+    concurrency: z.number().int().min(1).max(AT_ONCE.most).optional().describe('Pages at a time (4)'),
+  },
+  needs: 'identity',
+  cliOnly: true,
+  commands: [
+    {
+      name: 'scrape',
+      positional: ['urls...'],
+      stdin: ['urls'],
+      flags: { path: 'output' },
+      live: true,
+      stopsWithCaller: true,
+    },
+  ],
+  entry: ({ urls = [] }) => ({ action: 'scrape', detail: urls.join(' ') }),
+
+  async run({ urls: written = [], selector, rows, path, overwrite, concurrency = AT_ONCE.usual, ...input }, context) {
+    const urls = urlsIn(written);
+    if (selector) checkTarget(selector);
+    if (path) context.files.checkWritable({ path, overwrite });
+    const ending = FORMATS.find((name) => path?.toLowerCase().endsWith(`.${name}`));
+    const format = input.format ?? ending ?? (context.wantsData ? 'json' : 'markdown');
+    const wish: Wish = {
+      selector,
+      rows: rows ?? (format === 'csv' && selector !== undefined),
+      format: format === 'text' ? 'text' : 'markdown',
+    };
+
+    const pages: Scraped[] = [];
+    const waiting = urls.entries();
+    let done = 0;
+    const tell = (): void =>
+      context.onProgress?.({
+        steps: [],
+        current: `${done} of ${urls.length} pages`,
+        count: { done, total: urls.length },
+      });
+    const work = async (): Promise<void> => {
+      for (const [index, url] of waiting) {
+        context.signal.throwIfAborted();
+        pages[index] = await scrapeOne(url, wish, context);
+        done++;
+        tell();
+      }
+    };
+    tell();
+    await Promise.all(Array.from({ length: concurrency }, work));
+    const saved =
+      path && (await context.files.write({ path, overwrite }, `pages.${format}`, renderScraped(pages, format)));
+    return { format, path: saved, pages };
+  },
+
+  word({ format, path, pages }) {
+    const failed = pages.filter(({ error }) => error);
+    const reasons = failed.map(({ url, error }) => `  ${url}: ${error?.message.split('\n')[0]}`);
+    const code = failed.length === pages.length ? failed[0]?.error?.code : undefined;
+    const message = [`${failed.length} of ${pages.length} pages failed:`, ...reasons].join('\n');
+    const text = renderScraped(pages, format).replace(/\r?\n$/, '');
+    const isForAProgram = format === 'csv' || format === 'json';
+    return {
+      text: '',
+      output: path ?? (code ? undefined : isForAProgram ? text : untrusted(text)),
+      error: failed.length > 0 ? { code: code ?? 'NAVIGATION_FAILED', message } : undefined,
+    };
+  },
+});
+
+function urlsIn(written: string[]): string[] {
+  const all = written.flatMap((text) => text.split(/[\r\n]+/)).map((line) => line.trim().replace(/^"(.*)"$/, '$1'));
+  const urls = all.filter((line) => line && !line.startsWith('#'));
+  if (urls.length === 0 || urls.length > MOST_URLS)
+    throw new CometError('INVALID_INPUT', `Give 1 to ${MOST_URLS} URLs, not ${urls.length}.`);
+  return urls.map(toUrl);
+}
+
+async function scrapeOne(url: string, { selector, rows, format }: Wish, context: Context): Promise<Scraped> {
+  const { tabs, files, signal } = context;
+  let tabId: string | undefined;
+  const run = async (step: object): Promise<StepResult | undefined> => {
+    const batch = new Batch({ steps: parseSteps([step]), tabId, tabs, files, changesBudget: 0 });
+    await unlessAborted(batch.run(), signal);
+    const { error, steps } = batch.report();
+    if (error) throw new CometError(error.code, error.message);
+    return steps[0];
+  };
+  try {
+    tabs.policy.checkUrl(url);
+    const tab = await tabs.open();
+    tabId = tab.id;
+    const { httpStatus } = (await run({ action: 'navigate', url })) ?? {};
+    if (!httpStatus) throw new CometError('NAVIGATION_FAILED', 'It is a file, not a page, and was downloaded.');
+    if (httpStatus >= 400) throw new CometError('NAVIGATION_FAILED', `The site replied with HTTP ${httpStatus}.`);
+    if (!(await awaitContent(tab, signal))) context.warn(`${url} was still changing when it was read.`);
+    const table = rows ? (await run({ action: 'extract', target: selector }))?.rows : undefined;
+    const { title, content, url: finalUrl } = await readTab(tab, { format, selector: rows ? undefined : selector });
+    return tab.secrets.maskAll({ url, finalUrl, title, ...(table ?? { content }) });
+  } catch (cause) {
+    const { code, message } = toCometError(cause);
+    return { url, error: { code, message } };
+  } finally {
+    if (tabId) await tabs.close(tabId).catch(ignore);
+  }
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { untrusted } from '../../guards/untrusted.ts';
+import { awaitIdle } from '../../page/idle.ts';
+import { DEFAULT_IDLE_MS } from '../../steps/actions/waiting.ts';
+import { describeRequests, describeUnrest } from '../../steps/unrest.ts';
+import { tabId } from '../tasks/batch-task.ts';
+import { defineTool } from '../tool.ts';
+import { lines } from '../wording/page.ts';
+
+const DEFAULT_TIMEOUT_MS = 15_000;
+
+export const waitForIdle = defineTool({
+  name: 'comet_wait_for_idle',
+  description: 'Wait until network and DOM are quiet. Replies Status: IDLE, or Status: BUSY with what is in flight.',
+  input: {
+    idleMs: z.number().min(0).optional().describe('(500)'),
+    timeout: z.number().min(0).optional().describe('ms (15000)'),
+    tabId,
+  },
+  needs: 'identity',
+  readOnly: true,
+  commands: [{ name: 'wait' }],
+  entry: () => ({ action: 'wait' }),
+
+  async run({ idleMs = DEFAULT_IDLE_MS, timeout, tabId }, { tabs, longestWaitMs, signal }) {
+    const tab = await tabs.forReading(tabId);
+    const timeoutMs = Math.min(timeout || DEFAULT_TIMEOUT_MS, longestWaitMs);
+    const start = performance.now();
+    const unrest = await tab.look((page) => awaitIdle(page, { idleMs, timeoutMs, actedAt: tab.actedAt }, signal));
+    return {
+      status: unrest.isIdle ? 'idle' : 'busy',
+      tabId: tab.id,
+      waitedMs: Math.round(performance.now() - start),
+      busyWith: unrest.isIdle ? undefined : describeUnrest(unrest),
+      notWaitedFor: describeRequests(unrest.background) || undefined,
+    };
+  },
+
+  word({ status, waitedMs, busyWith, notWaitedFor }) {
+    const detail = lines(busyWith, notWaitedFor && `Taken for endless, and not waited for: ${notWaitedFor}`);
+    return { text: lines(`Status: ${status.toUpperCase()}`, `After ${waitedMs} ms.`, detail && untrusted(detail)) };
+  },
+});

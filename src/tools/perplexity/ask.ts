@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { CometError } from '../../base/errors.ts';
+import { AskTask } from '../tasks/ask-task.ts';
+import { defineTool } from '../tool.ts';
+import { wordFirst } from '../wording/task.ts';
+import { ASK_ARGUMENTS, DEFAULT_TIMEOUT_MS, mode, promptText, WAITING_COMMAND } from './arguments.ts';
+
+const MOST_ATTACHMENTS = 30;
+const command = {
+  ...WAITING_COMMAND,
+  positional: ['prompt...'],
+  stdin: ['prompt', 'context'],
+  flags: { thread: 'thread-url', attachments: 'attach' },
+};
+
+export const ask = defineTool({
+  name: 'comet_ask',
+  description:
+    "Ask Perplexity a question, or give Comet's agent an errand. Gives Markdown with sources. Follows up in the same thread by default.",
+  input: {
+    prompt: z.string().describe('Sent as written'),
+    ...ASK_ARGUMENTS,
+    context: z.string().optional().describe('Goes before the prompt'),
+    mode: mode.optional().describe('For this ask only'),
+    model: z.string().optional().describe("As named in the site's menu"),
+    attachments: z.array(z.string()).max(MOST_ATTACHMENTS).optional().describe('File paths'),
+    thread: z.string().optional().describe('URL of a thread to go on in'),
+    normalize: z.boolean().optional().describe('Strip bullets and line breaks'),
+  },
+  needs: 'identity',
+  destructive: true,
+  commands: [
+    { name: 'ask', summary: 'Ask Perplexity, following up in your current thread', ...command },
+    {
+      name: 'search',
+      summary: 'Ask Perplexity in a new thread',
+      ...command,
+      fixed: { newChat: true, thread: undefined },
+    },
+  ],
+
+  async run(input, context) {
+    const { tasks, files } = context;
+    const question = promptText(input.prompt);
+    if (!question) throw new CometError('INVALID_INPUT', 'prompt cannot be empty');
+    const whole = promptText([promptText(input.context ?? ''), question].filter(Boolean).join('\n\n'));
+
+    const task = tasks.begin(context, input.requestId, () => {
+      const desk = context.desk();
+      const attachments = [...new Set(input.attachments?.map((path) => files.readable(path)))];
+      const text = input.normalize ? flatten(whole) : whole;
+      return AskTask.start(
+        context,
+        { text, mode: input.mode ?? desk.mode, model: input.model?.trim(), attachments },
+        input,
+      ).recordAsRun(input.requestId);
+    });
+    return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
+  },
+  word: wordFirst,
+});
+
+function flatten(text: string): string {
+  return text
+    .replace(/^[ \t]*[-*•][ \t]+/gm, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { describeStart, type ToldBrowser } from '../../ownership/browser-session.ts';
+import { defineTool } from '../tool.ts';
+
+export const connect = defineTool({
+  name: 'comet_connect',
+  description: 'Start or attach to the browser, and open Perplexity in your own tab. Optional.',
+  input: {
+    clean: z.boolean().optional().describe('Close your own idle tabs first'),
+    show: z.boolean().optional().describe('Bring the tab to the front, for the user to sign in'),
+  },
+  needs: 'identity',
+  commands: [{ name: 'connect' }],
+
+  async run({ clean, show }, context) {
+    const { session, tabs, identity, terms } = context;
+    const { browser: info, started } = await session.start();
+    const browser: ToldBrowser = terms.remote
+      ? { name: info.name, version: info.version, headless: info.headless }
+      : info;
+    const desk = context.desk();
+    const closedTabs = clean ? await tabs.closeAllBut(desk.clear()) : undefined;
+    tabs.chat.turnToChat();
+    const signedIn = await desk.connect(async (page) => (show ? tabs.chat.show(page) : undefined));
+    return { browser, started, signedIn, closedTabs, owner: identity.owner };
+  },
+
+  word({ signedIn, closedTabs, owner, ...start }) {
+    const lines = [
+      describeStart(start),
+      closedTabs !== undefined && `Closed ${closedTabs} of your own tabs`,
+      `Connected to Perplexity as ${owner}`,
+      signedIn === false && 'The browser is signed out of Perplexity. For the user to sign in, connect with show.',
+    ];
+    return { text: lines.filter(Boolean).join('\n') };
+  },
+});

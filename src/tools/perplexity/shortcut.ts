@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { isNamed } from '../../perplexity/names.ts';
+import { AskTask } from '../tasks/ask-task.ts';
+import type { TaskReport } from '../tasks/task.ts';
+import { defineTool } from '../tool.ts';
+import { wordFirst } from '../wording/task.ts';
+import { ASK_ARGUMENTS, DEFAULT_TIMEOUT_MS, promptText, WAITING_COMMAND } from './arguments.ts';
+
+const PREVIEW_LENGTH = 100;
+
+interface Listing {
+  shortcuts: { name: string; prompt: string }[];
+  unknownName?: string;
+}
+
+export const shortcut = defineTool({
+  name: 'comet_shortcut',
+  description: 'Run a Perplexity shortcut as an ask. Without a name, lists them.',
+  input: {
+    name: z.string().optional().describe('With or without its slash'),
+    input: z.string().optional().describe('Text after the shortcut'),
+    ...ASK_ARGUMENTS,
+  },
+  needs: 'identity',
+  destructive: true,
+  commands: [
+    {
+      name: 'shortcut',
+      summary: 'Run one of your Perplexity shortcuts, or list them',
+      positional: ['name', 'input...'],
+      ...WAITING_COMMAND,
+    },
+  ],
+
+  async run(input, context): Promise<Listing | TaskReport> {
+    const { tasks } = context;
+    const text = promptText(input.input ?? '');
+    const name = input.name?.trim().replace(/^\//, '');
+    const desk = context.desk();
+
+    let task = tasks.repeated(context, input.requestId);
+    if (!task) {
+      context.tabs.chat.turnToChat();
+      const all = await desk.shortcuts();
+      const chosen = all.find((one) => one.name === name) ?? all.find((one) => isNamed([one.name], name ?? ''));
+      if (!chosen)
+        return {
+          shortcuts: all.map((one) => ({ name: one.name, prompt: one.prompt })),
+          unknownName: name || undefined,
+        };
+      const prompt = { text, mode: desk.mode, attachments: [], shortcut: chosen };
+      task = tasks.begin(context, input.requestId, () =>
+        AskTask.start(context, prompt, input).recordAsRun(input.requestId),
+      );
+    }
+    return tasks.wait(task, input.timeout || DEFAULT_TIMEOUT_MS, context);
+  },
+
+  word(data, delivery) {
+    if ('status' in data) return wordFirst(data, delivery);
+    const lines = data.shortcuts.map(({ name, prompt }) => {
+      const preview = prompt.replace(/\s+/g, ' ').trim();
+      return `  /${name}${preview && `: ${preview.slice(0, PREVIEW_LENGTH)}${preview.length > PREVIEW_LENGTH ? '…' : ''}`}`;
+    });
+    const text = lines.length > 0 ? ['Shortcuts:', ...lines].join('\n') : 'This account has no shortcuts.';
+    const message = `There is no shortcut named "${data.unknownName}".`;
+    return { text, error: data.unknownName ? { code: 'INVALID_INPUT', message } : undefined };
+  },
+});

@@ -1,0 +1,106 @@
+import { parse as parsePath } from 'node:path';
+import { z } from 'zod';
+import { CometError } from '../../base/errors.ts';
+import { IF_MISSED, type Schedules } from '../../playbooks/schedules.ts';
+import { type Actor, id } from '../../runs/run.ts';
+import { INPUTS, inputsIn, type Plan, planFor, storable } from '../tasks/playbook/plan.ts';
+import { defineTool, type Terms, type Tool } from '../tool.ts';
+import { lines } from '../wording/page.ts';
+
+/** What a schedule keeps of the call that added it. */
+export interface Scheduled {
+  plan: Plan;
+  terms: Terms;
+  actor: Actor;
+}
+
+type Listed = ReturnType<Schedules['list']>[number] & { lastStatus?: string };
+
+export const scheduleAdd: Tool = defineTool({
+  name: 'schedule_add',
+  description: 'Run a playbook by the clock, in a tab of its own.',
+  input: {
+    playbook: z.string().describe('Its name or path'),
+    cron: z.string().describe('Minute, hour, day, month, weekday: "0 6 1 * *"'),
+    timeZone: z.string().optional().describe("Like Europe/Berlin; default: this machine's"),
+    inputs: INPUTS,
+    name: id.optional().describe("Default: the playbook's"),
+    ifMissed: z.enum(IF_MISSED).optional().describe('For times at which the machine slept (run, once)'),
+  },
+  needs: 'identity',
+  passesPause: () => true,
+  cliOnly: true,
+  commands: [{ name: 'schedule add', positional: ['playbook', 'cron'], flags: { inputs: 'input', timeZone: 'tz' } }],
+
+  async run(
+    { playbook, cron, timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone, ifMissed = 'run', ...input },
+    context,
+  ) {
+    const { schedules, terms, recorder } = context;
+    const plan = { ...planFor(playbook, inputsIn(input.inputs), context), inNewTab: true };
+    const [withheld] = storable(plan).withheld;
+    if (withheld)
+      throw new CometError(
+        'INVALID_INPUT',
+        `A schedule would store the input ${withheld}. Use {{ secret.NAME }} in the playbook instead.`,
+      );
+    const { file } = plan;
+    const { name = parsePath(file).name } = input;
+    const job: Scheduled = { plan, terms, actor: recorder.actor };
+    schedules.add({ name, cron, timeZone, ifMissed, file, owner: recorder.actor.owner, job });
+    return schedules.list().at(-1) as Listed;
+  },
+  word: (added) => ({
+    text: `Added ${describe(added)}\nSchedules run while the daemon does. \`comet daemon install\` starts it at login.`,
+  }),
+});
+
+export const scheduleList: Tool = defineTool({
+  name: 'schedule_list',
+  description: 'List the schedules, with their next and last runs.',
+  input: {},
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'schedule list', isDefault: true }],
+  async run(_input, { schedules, recorder }) {
+    const statusOf = (runId = ''): string | undefined => recorder.keeper.current?.store.runs.find(runId)?.status;
+    return { schedules: schedules.list().map((each) => ({ ...each, lastStatus: statusOf(each.lastRunId) })) };
+  },
+  word: ({ schedules }) => ({
+    text: schedules.map(describe).join('\n') || 'No schedules. Add one with `comet schedule add <playbook> <cron>`.',
+  }),
+});
+
+export const scheduleRemove: Tool = defineTool({
+  name: 'schedule_remove',
+  description: 'Remove a schedule. A run that it has begun goes on.',
+  input: { name: z.string() },
+  needs: 'nothing',
+  cliOnly: true,
+  commands: [{ name: 'schedule remove', positional: ['name'] }],
+  async run({ name }, { schedules }) {
+    schedules.remove(name);
+    return { removed: name };
+  },
+  word: ({ removed }) => ({ text: `Removed ${removed}` }),
+});
+
+function describe({
+  name,
+  cron,
+  timeZone,
+  file,
+  owner,
+  nextAt,
+  lastRunId,
+  lastStatus = 'pruned',
+  skipped,
+}: Listed): string {
+  const next = nextAt ? new Date(nextAt).toLocaleString('sv', { timeZone }) : 'never';
+  return lines(
+    `${name}: "${cron}" in ${timeZone}, next at ${next}`,
+    `  ${file}, as ${owner}`,
+    lastRunId && `  Last run: ${lastRunId}, ${lastStatus}`,
+    skipped && `  Not run at ${skipped}`,
+  );
+}

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { CometError } from '../../base/errors.ts';
+import { maySeeContent } from '../../runs/access.ts';
+import { STATUSES } from '../../runs/lifecycle.ts';
+import { id, ROUTES, type Run } from '../../runs/run.ts';
+import type { Filter } from '../../runs/store/run-table.ts';
+import type { Context } from '../tool.ts';
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+export const FILTER_ARGUMENTS = {
+  status: z.enum(STATUSES).optional(),
+  kind: z.string().optional().describe('manual, actions, ask, delegate or playbook'),
+  route: z.enum(ROUTES).optional(),
+  parent: id.optional().describe("Only this run's children"),
+  since: z.string().optional().describe('An age such as 30m, 2h or 7d, or a date such as 2026-01-31'),
+};
+
+/** The caller's agent and thread, where it names them, narrow it too. */
+export function filterOf(
+  { status, kind, route, parent, since }: z.output<z.ZodObject<typeof FILTER_ARGUMENTS>>,
+  { identity: { agentId, taskThreadId } }: Context,
+): Filter {
+  return {
+    status,
+    kind: kind?.toLowerCase(),
+    route,
+    parentRunId: parent,
+    since: since && timeOf(since),
+    agent: agentId,
+    taskThreadId,
+  };
+}
+
+/** At a shell, whoever names no agent is the user, who may see everything. */
+export function maySee(run: Run, { recorder: { records, actor } }: Context): boolean {
+  return !actor.agentId || maySeeContent(run, records.store.runs.find(run.parentRunId), actor);
+}
+
+function timeOf(written: string): string {
+  const text = written.trim();
+  const [, count, unit = ''] = /^(\d+(?:\.\d+)?) ?([smhdw])$/i.exec(text) ?? [];
+  // Without a time of day, a date would be read as UTC.
+  const date = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : Number.NaN;
+  const ms = count ? Math.max(0, Date.now() - Number(count) * (UNIT_MS[unit.toLowerCase()] ?? 0)) : date;
+  if (!Number.isNaN(ms)) return new Date(ms).toISOString();
+  throw new CometError(
+    'INVALID_INPUT',
+    `since: "${written}" is neither an age such as 2h nor a date such as 2026-01-31.`,
+  );
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { CometError } from '../../base/errors.ts';
+import type { TaskReport } from '../tasks/task.ts';
+import { defineTool } from '../tool.ts';
+import { wordPolled } from '../wording/task.ts';
+
+type Polled = { status: 'idle' } | (TaskReport & { offset: number; alsoWorking: string[] });
+
+export const poll = defineTool({
+  name: 'comet_poll',
+  description: "Get a task's progress, or its answer once it is done.",
+  input: {
+    task_id: z.string().optional().describe('Default: your latest'),
+    timeout: z.number().min(0).optional().describe('Wait up to this many ms for the end'),
+    cursor: z.string().optional().describe('The next page of a long answer'),
+    answers: z
+      .array(z.string())
+      .optional()
+      .describe('One per clarifying question: an option, its number, or own words'),
+  },
+  needs: 'identity',
+  passesPause: ({ answers }) => !answers?.length,
+  commands: [{ name: 'poll', positional: ['task_id'], live: true }],
+
+  async run({ task_id, timeout = 0, cursor, answers }, context): Promise<Polled> {
+    const { tasks, identity } = context;
+    const [, cursorTask, offset] = /^(?:(.+):)?(\d+)$/.exec(cursor?.trim() || '0') ?? [];
+    if (!offset) throw new CometError('INVALID_INPUT', 'cursor must be the one that the last reply gave.');
+    const id = cursorTask ?? task_id;
+    const task = id ? tasks.find(identity.owner, id) : tasks.latest(identity.owner);
+    if (!task) return { status: 'idle' };
+
+    context.recorder.carryOn(task.id);
+    if (answers?.length) {
+      if (!task.answer)
+        throw new CometError('INVALID_INPUT', `Task ${task.id} has no questions. Poll without answers.`);
+      await task.answer(answers);
+    }
+    const report = await tasks.wait(task, timeout, context, Number(offset));
+    const others = tasks.of(identity.owner).filter((other) => other !== task && other.isWorking);
+    return { ...report, offset: Number(offset), alsoWorking: others.map((other) => other.id) };
+  },
+
+  word(polled, delivery) {
+    if (polled.status === 'idle') return { text: 'Status: IDLE' };
+    const { text, ...rest } = wordPolled(polled, polled.offset, delivery);
+    const others = polled.alsoWorking.length > 0 ? `\n\nYour other open tasks: ${polled.alsoWorking.join(', ')}` : '';
+    return { text: text + others, ...rest };
+  },
+});

@@ -1,0 +1,18 @@
+import { z } from 'zod';
+import { defineTool } from '../tool.ts';
+
+export const stop = defineTool({
+  name: 'comet_stop',
+  description: 'Stop a task.',
+  input: { task_id: z.string().optional().describe('Default: your latest that is working') },
+  needs: 'identity',
+  passesPause: () => true,
+  commands: [{ name: 'stop', positional: ['task_id'] }],
+
+  async run({ task_id }, { tasks, recorder, identity: { owner } }) {
+    const task = task_id ? tasks.find(owner, task_id) : tasks.of(owner).findLast((each) => each.isWorking);
+    if (task) recorder.carryOn(task.id);
+    return { stopped: task !== undefined && (await task.stop()), taskId: task?.id };
+  },
+  word: ({ stopped }) => ({ text: stopped ? 'Agent stopped' : 'No active agent to stop' }),
+});

@@ -1,0 +1,145 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { z } from 'zod';
+import { toCsv } from '../../base/csv.ts';
+import { CometError } from '../../base/errors.ts';
+import { resolvePath } from '../../base/path.ts';
+import { BACKUP_VERSION, type Backup } from '../../runs/backups.ts';
+import { prune } from '../../runs/prune.ts';
+import type { Filter } from '../../runs/store/run-table.ts';
+import { type Context, defineTool, type Tool } from '../tool.ts';
+import { lines } from '../wording/page.ts';
+import { FILTER_ARGUMENTS, filterOf, maySee } from './filter.ts';
+
+const AT_ONCE = 500;
+/** With its indents, the export must stay within what an import takes. */
+const LARGEST_EXPORT = 120_000_000;
+const SKIPPED_SHOWN = 20;
+const CSV_COLUMNS = [
+  'runId',
+  'status',
+  'reason',
+  'kind',
+  'description',
+  'taskThreadId',
+  'agentId',
+  'owner',
+  'parentRunId',
+  'route',
+  'fallbackUsed',
+  'workflowId',
+  'auditSessionId',
+  'createdAt',
+  'startedAt',
+  'endedAt',
+  'metadata',
+] as const;
+
+type Exported = { path: string; count: number } | { version: number; runs: Backup[]; format: 'json' | 'csv' };
+
+export const runsExport: Tool = defineTool({
+  name: 'runs_export',
+  description: 'Export runs: as JSON with their journals and results, or as CSV with a row each.',
+  input: {
+    path: z.string().optional().describe('Write to this file'),
+    format: z.enum(['json', 'csv']).optional().describe("Default: the file's ending, or json"),
+    overwrite: z.boolean().optional(),
+    ...FILTER_ARGUMENTS,
+  },
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'runs export', positional: ['path'] }],
+
+  async run(
+    { path, overwrite, format = /\.csv$/i.test(path ?? '') ? 'csv' : 'json', ...filter },
+    context,
+  ): Promise<Exported> {
+    const { files } = context;
+    if (path) files.checkWritable({ path, overwrite });
+    const runs = await collect(filterOf(filter, context), context);
+    if (!path) return { version: BACKUP_VERSION, format, runs };
+    return {
+      path: await files.write({ path, overwrite }, `runs.${format}`, `${render(runs, format)}\n`),
+      count: runs.length,
+    };
+  },
+  word: (data) => ({
+    text: 'path' in data ? `Wrote ${counted(data.count)} to ${data.path}` : render(data.runs, data.format),
+  }),
+});
+
+export const runsPrune: Tool = defineTool({
+  name: 'runs_prune',
+  description: 'Remove old runs that have ended, with their backups and screenshots.',
+  input: {
+    keepDays: z.number().min(0).max(36_500).optional().describe('Default: runs.keepDays in config.json'),
+    keepRuns: z.number().int().min(0).optional().describe('Default: runs.keepRuns in config.json'),
+  },
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'runs prune' }],
+
+  async run(input, { recorder: { records }, identity }) {
+    if (identity.agentId || identity.taskThreadId) {
+      throw new CometError(
+        'FORBIDDEN',
+        "Pruning removes every agent's runs, so it is for the user. Name no agent or thread.",
+      );
+    }
+    const { keepDays, keepRuns } = { ...records.settings(), ...input };
+    return { removed: await prune(records, { keepDays, keepRuns }) };
+  },
+  word: ({ removed }) => ({ text: `Removed ${counted(removed)}.` }),
+});
+
+export const runsImport: Tool = defineTool({
+  name: 'runs_import',
+  description: 'Read backups or an export into the run store. A damaged store is set aside and rebuilt.',
+  input: { path: z.string().optional().describe("A folder or a file. Default: this home's own backups") },
+  needs: 'settings',
+  cliOnly: true,
+  commands: [{ name: 'runs import', positional: ['path'] }],
+
+  run: ({ path }, { recorder, files }) => recorder.keeper.rebuild(path && resolvePath(path, files.cwd)),
+  word: ({ imported, known, skipped, setAside }) => ({
+    text: lines(
+      setAside && `The damaged store was kept as ${setAside}`,
+      `Imported ${counted(imported)}; ${known} known already; ${skipped.length} skipped.`,
+      ...skipped.slice(0, SKIPPED_SHOWN).map(({ file, why }) => `Skipped ${file}: ${why}`),
+      skipped.length > SKIPPED_SHOWN && 'For the others, add --json.',
+    ),
+    tellsOfFailure: skipped.length > 0 && imported + known === 0,
+  }),
+});
+
+/** Oldest first, and in small steps, so that other callers are served meanwhile. */
+async function collect(filter: Filter, context: Context): Promise<Backup[]> {
+  const { store, backups } = context.recorder.records;
+  const all: Backup[] = [];
+  let size = 0;
+  for (let before: string | undefined; ; await nextTurn()) {
+    const runs = store.runs.list({ ...filter, before }, AT_ONCE);
+    const contents = runs.flatMap((run) => (maySee(run, context) && backups.contentOf(run.runId)) || []);
+    all.push(...contents);
+    size += JSON.stringify(contents).length;
+    if (size > LARGEST_EXPORT) {
+      throw new CometError(
+        'INVALID_INPUT',
+        `The export would be over 120 MB. Narrow it with --since, or copy ${backups.folder}.`,
+      );
+    }
+    if (runs.length < AT_ONCE) return all.reverse();
+    before = runs.at(-1)?.runId;
+  }
+}
+
+function render(runs: Backup[], format: 'json' | 'csv'): string {
+  if (format === 'json') return JSON.stringify({ version: BACKUP_VERSION, runs }, null, 2);
+  return toCsv([[...CSV_COLUMNS], ...runs.map((run) => CSV_COLUMNS.map((column) => run[column]))]).replace(
+    /\r?\n$/,
+    '',
+  );
+}
+
+function counted(count: number): string {
+  return `${count} run${count === 1 ? '' : 's'}`;
+}

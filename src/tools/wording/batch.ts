@@ -1,0 +1,107 @@
+import { untrusted } from '../../guards/untrusted.ts';
+import type { SavedDownload } from '../../ownership/tab-downloads.ts';
+import type { BatchReport, StepResult } from '../../steps/batch.ts';
+import type { Delivery, Worded } from '../tool.ts';
+import { lines, oneLine, titled } from './page.ts';
+import { pageOf } from './paging.ts';
+
+export function wordBatch(report: BatchReport, from: number, delivery: Delivery): Worded {
+  const { status, steps, taskId } = report;
+  if (status === 'working') return { text: working(report, delivery) };
+  const page = pageOf(batchBody(report), from, delivery.pageSize);
+  const more = `[Characters ${page.from + 1}-${page.to} of ${page.total}. For the rest, call comet_poll with cursor: "${taskId}:${page.to}"]`;
+  return {
+    text: lines(outcome(report), page.text && untrusted(page.text), page.to < page.total && more, ...advice(report)),
+    images: from === 0 ? steps.flatMap(({ images = [] }) => images) : [],
+    error: report.error,
+  };
+}
+
+/** All that comes from the page. */
+export function batchBody(report: BatchReport): string {
+  const { steps, url, page, dialog, isClosed, popups = [], downloads = [], stillLoading } = report;
+  const saved = new Set(steps.map(({ path }) => path));
+  return lines(
+    ...steps.map((step, index) => lines(describeStep(step, index), dataOf(step))),
+    ...downloads.filter(({ path }) => !path || !saved.has(path)).map(describeDownload),
+    ...popups.map((popup) => `Popup, tab ${popup.tabId}: ${titled(popup) || popup.host}`),
+    dialog && `Dialog: ${dialog.type} ${JSON.stringify(dialog.message)}`,
+    stillLoading && `Still loading: ${stillLoading}`,
+    url !== undefined && !isClosed && `Page: ${titled(report)}`,
+    page?.kind === 'changes' ? (page.text ? `Changes:\n${page.text}` : 'No change in the page.') : page?.text,
+  );
+}
+
+export function describeStep({ action, summary }: StepResult, index: number): string {
+  return `${index + 1}. ${action} ${summary.replace(/\s+/g, ' ')}`;
+}
+
+export function describeCurrent({ steps, totalSteps, current }: BatchReport): string {
+  return current
+    ? `step ${steps.length + 1} of ${totalSteps}: ${oneLine(`${current.action} ${current.target ?? ''}`)}`
+    : 'finishing';
+}
+
+export function describeDownload({ name, state, path, bytes, failure }: SavedDownload): string {
+  const how = { done: `${path} (${bytes} bytes)`, running: `${name} is still on its way`, failed: `${failure}` };
+  return `Download: ${how[state]}`;
+}
+
+/** Which steps ran is the one thing that a caller must not get wrong. */
+function outcome({ status, steps, totalSteps, current, tabId }: BatchReport): string {
+  const where = tabId ? ` in tab ${tabId}` : '';
+  const done = steps.length;
+  if (status === 'completed') return `Done: ${done} step${done === 1 ? '' : 's'}${where}.`;
+  if (!current) return `All ${totalSteps} steps ran${where}, and then this happened.`;
+  const effect = current.acted ? 'after its input was sent, so it may have had its effect' : 'before it did anything';
+  const before = done === 0 ? 'No step ran to its end.' : `${range(1, done)} ran.`;
+  const after = done + 1 < totalSteps ? ` ${range(done + 2, totalSteps)} did not run.` : '';
+  return `Step ${done + 1} of ${totalSteps} (${current.action}) ${status === 'stopped' ? 'was stopped' : 'failed'}${where}, ${effect}. ${before}${after}`;
+}
+
+function range(first: number, last: number): string {
+  return first === last ? `Step ${first}` : `Steps ${first}-${last}`;
+}
+
+function advice({
+  page,
+  dialog,
+  isClosed,
+  fileChooserIsOpen,
+  popups = [],
+  stillLoading,
+}: BatchReport): (string | false | undefined)[] {
+  return [
+    page?.isCut && 'The page goes on: see comet_read_page.',
+    dialog && 'The page waits for the dialog. Answer it with the step {action: dialog, value: accept or dismiss}.',
+    fileChooserIsOpen && 'A file chooser is open. Fill it with the step {action: upload, path}.',
+    popups.length > 0 && 'To work in a popup, pass its tabId.',
+    stillLoading && 'To wait for the rest, call comet_wait_for_idle.',
+    isClosed && 'The tab has closed.',
+  ];
+}
+
+function working(report: BatchReport, { showsProgress: isAtShell }: Delivery): string {
+  const how = isAtShell
+    ? 'Run `comet poll --timeout <ms>` to wait for the end, or `comet stop` to cancel.'
+    : 'Call comet_poll with a timeout to wait for the end, or comet_stop to cancel.';
+  return lines(
+    'Status: WORKING',
+    `Task ID: ${report.taskId}`,
+    `Current: ${describeCurrent(report)}`,
+    report.steps.length > 0 && untrusted(report.steps.map(describeStep).join('\n')),
+    `The steps go on: do not send them again. ${how}`,
+  );
+}
+
+function dataOf({ rows, value }: StepResult): string | undefined {
+  return rows ? asTable(rows) : JSON.stringify(value);
+}
+
+export function asTable({ columns, rows }: { columns: string[]; rows: Record<string, unknown>[] }): string {
+  const cell = (value: unknown = ''): string =>
+    (typeof value === 'string' ? value : JSON.stringify(value)).replaceAll('|', '\\|').replace(/\s+/g, ' ');
+  return [columns, ...rows.map((row) => columns.map((column) => row[column]))]
+    .map((row) => row.map(cell).join('|'))
+    .join('\n');
+}

@@ -1,0 +1,39 @@
+import { type ErrorCode, failureText } from '../../base/errors.ts';
+import { untrusted, withoutMarkers } from '../../guards/untrusted.ts';
+
+/** Errors that quote a page: its elements, its options, its dialogs. */
+const QUOTING: ErrorCode[] = [
+  'TARGET_NOT_FOUND',
+  'TARGET_AMBIGUOUS',
+  'ACTION_FAILED',
+  'EXPECT_FAILED',
+  'DIALOG_OPEN',
+  'SCRIPT_FAILED',
+];
+const LONGEST_LINE = 300;
+
+/** An error as every front words it. What it lists from a page is marked like any other text of a page. */
+export function failureOf({ code, message }: { code: ErrorCode; message: string }, more = ''): string {
+  const [first = '', ...listed] = QUOTING.includes(code) ? message.split('\n') : [message];
+  const quoted = listed.length > 0 && untrusted(listed.join('\n'));
+  return failureText({ code, message: withoutMarkers(first) }, lines(quoted, more));
+}
+
+/** Text from a page must not pass for one of the reply's own lines. */
+export function oneLine(text: string): string {
+  const line = text.replace(/\s+/g, ' ').trim();
+  return line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
+}
+
+export function lines(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n');
+}
+
+/** "Statements - https://bank.example/statements" */
+export function titled({ title = '', url = '' }: { title?: string; url?: string }): string {
+  // A page without a title goes by its address.
+  const isAddress = url.includes(`//${title}`);
+  return [!isAddress && oneLine(title), oneLine(url.replace(/^about:blank.*/, 'about:blank'))]
+    .filter(Boolean)
+    .join(' - ');
+}

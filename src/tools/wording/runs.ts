@@ -1,0 +1,94 @@
+import type { RunEvent } from '../../runs/feed.ts';
+import type { Entry, Run } from '../../runs/run.ts';
+import { lines, oneLine } from './page.ts';
+
+const LONGEST_TITLE = 60;
+
+/** A run, with a few words on what it is about. */
+export type TitledRun = Run & { title?: string };
+
+export function runTable(runs: TitledRun[]): string {
+  const rows = runs.map(({ runId, status, kind, owner, createdAt, title = '', ...run }) => [
+    runId,
+    status,
+    kind,
+    run.delegatedBy ?? owner,
+    localTime(createdAt),
+    durationOf(run),
+    oneLine(title).slice(0, LONGEST_TITLE),
+  ]);
+  const table = [['RUN', 'STATUS', 'KIND', 'AGENT', 'STARTED', 'TOOK', 'ABOUT'], ...rows];
+  const widths = table.reduce<number[]>((most, row) => row.map((cell, at) => Math.max(cell.length, most[at] ?? 0)), []);
+  return table
+    .map((row) =>
+      row
+        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+export function describeRun(run: Run): string {
+  const fields = {
+    Run: run.runId,
+    Status: [run.status, run.reason].filter(Boolean).join(': '),
+    Kind: run.kind,
+    About: run.description,
+    Agent: run.owner,
+    Thread: run.taskThreadId,
+    Parent: run.parentRunId,
+    Route: `${run.route}${run.fallbackUsed ? ' (a fallback was used)' : ''}`,
+    Started: localTime(run.startedAt ?? run.createdAt),
+    Took: durationOf(run),
+    Workflow: run.workflowId,
+    Audit: run.auditSessionId,
+    Metadata: Object.keys(run.metadata).length > 0 && JSON.stringify(run.metadata),
+  };
+  return lines(
+    ...Object.entries(fields).map(([name, value]) => (value ? `${name}: ${value.replace(/\s+/g, ' ')}` : undefined)),
+  );
+}
+
+export function describeEntry(entry: Entry): string {
+  const { url, error, files = [], screenshot, childRunId } = entry;
+  return lines(
+    `${entry.number}. ${clockTime(entry.at)} ${entryLine(entry)}`,
+    url && `   at ${oneLine(url)}`,
+    childRunId && `   run ${childRunId}`,
+    error && `   ${oneLine(error)}`,
+    ...files.map((file) => `   file ${oneLine(file)}`),
+    screenshot && `   screenshot ${screenshot}`,
+  );
+}
+
+export function describeEvent(event: RunEvent): string {
+  if ('entry' in event)
+    return `${clockTime(event.entry.at)} ${event.runId} ${event.entry.number}. ${entryLine(event.entry)}`;
+  const { updatedAt, status, reason } = event.run;
+  const what = event.action === 'update' ? 'updated' : status;
+  return `${clockTime(updatedAt)} ${event.runId} ${what}${reason ? `: ${oneLine(reason)}` : ''}`;
+}
+
+function entryLine({ action, detail, outcome, durationMs }: Entry): string {
+  return `${oneLine(`${action} ${detail ?? ''}`)}: ${outcome}${durationMs === undefined ? '' : ` (${duration(durationMs)})`}`;
+}
+
+function durationOf({ startedAt, endedAt }: Pick<Run, 'startedAt' | 'endedAt'>): string {
+  return startedAt && endedAt ? duration(Date.parse(endedAt) - Date.parse(startedAt)) : '';
+}
+
+function duration(ms: number): string {
+  if (ms < 1000) return `${ms} ms`;
+  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
+}
+
+/** 2026-01-31 09:30:00 */
+function localTime(iso: string): string {
+  const time = new Date(iso);
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
+}
+
+function clockTime(iso: string): string {
+  return localTime(iso).slice(11);
+}
