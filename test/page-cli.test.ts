@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { PNG } from 'pngjs';
@@ -89,4 +89,22 @@ test('scrape keeps what it got when a page fails, and says so', async () => {
   const { pages } = JSON.parse(readFileSync(inRoot('pages.json'), 'utf8'));
   assert.deepEqual([pages[0].content.trim(), pages[1].error.code], ['Drawn late', 'NAVIGATION_FAILED']);
   assert.match((await comet('scrape', good)).stdout, /^# Good\n\nSource: .*\n\nDrawn late$/m);
+});
+
+test('pdf saves neither the page before a download nor an error page, and scrape tells of missing rows', async () => {
+  await comet('browse', rig.pages.serve(FORM));
+  const file = rig.pages.serve((_request, response) =>
+    response.writeHead(200, { 'content-disposition': 'attachment; filename=march.csv' }).end('1,2'),
+  );
+  for (const [url, why] of [
+    [file, /a file, not a page/],
+    [`${rig.pages.origin}/missing`, /HTTP 404/],
+  ] as const) {
+    const { code, stderr } = await cli(['pdf', 'march.pdf', url]);
+    assert.deepEqual([code, existsSync(inRoot('march.pdf'))], [1, false]);
+    assert.match(stderr, why);
+  }
+
+  const grid = rig.pages.serve('<table aria-rowcount=501><tr><th>Payee<tr><td>Acme</table>');
+  assert.match((await comet('scrape', grid, '--selector', 'table', '--format', 'csv')).stderr, /1 of 500 rows/);
 });

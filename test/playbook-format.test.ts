@@ -196,6 +196,7 @@ test('an amount is read as its table means it, or refused', () => {
   assert.throws(() => sum('1.50', '1,50'), /different decimal marks/);
   assert.throws(() => sum('1.200', '500'), /decimals or thousands/);
   assert.throws(() => valueHolds({ value: '1.200 €', below: '100' }), /decimals or thousands/);
+  assert.throws(() => valueHolds({ value: 'Acme', contains: ' ' }), /contains of a condition is empty/);
   assert.equal(render('fill', 'value', '{{ due | number: "," }}', { due: '1.200 €' }), 1200);
 
   const holding = [{ value: '$1,200.00', equals: '1200' }, { value: '0.00', equals: '0' }, { value: '0.01' }];

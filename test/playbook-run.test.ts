@@ -312,3 +312,32 @@ test('a delegated task plays a playbook in a tab of its own', async () => {
   assert.deepEqual([status, result.outputs], ['success', { text: 'Hello' }]);
   assert.match((await call('comet_delegate', { description: 'Read', template: 'title' })).text, /needs the input url/);
 });
+
+test('neither a playbook nor a delegated task is done while its last click waits at a dialog', async () => {
+  const url = rig.pages.serve(`<button onclick="paid = confirm('Send $5?')">Pay</button>`);
+  const steps = [{ action: 'navigate', url }, click('button')];
+  const { status, result } = JSON.parse(succeeded(await call('comet_delegate', { description: 'Pay', steps })));
+  assert.deepEqual([status, result.error?.code], ['failure', 'DIALOG_OPEN']);
+
+  failed(await tryPlay(JSON.stringify(steps)), 'DIALOG_OPEN', /Send \$5\?.*may have had its effect/s);
+  failed(await playbook('resume'), 'DIALOG_OPEN');
+  succeeded(await tryAct({ action: 'dialog', value: 'accept' }));
+  assert.match(succeeded(await playbook('resume')), /^Done: job ran 0 steps, after 2/);
+});
+
+test('a delegated task keeps its tab until the site has answered the last click, and fails if it never does', async () => {
+  let payments = 0;
+  const pay = rig.pages.serve((_request, response) => response.end(String(++payments)));
+  async function delegate(token: (request, response) => void) {
+    const url = rig.pages.serve(
+      `<button onclick="fetch('${rig.pages.serve(token)}').then(() => fetch('${pay}'))">Pay</button>`,
+    );
+    const steps = [{ action: 'navigate', url }, click('button')];
+    return JSON.parse(succeeded(await call('comet_delegate', { description: 'Pay', steps })));
+  }
+  // Slower than a batch waits before its reply.
+  const slow = await delegate((_request, response) => setTimeout(() => response.end(), 2500));
+  assert.deepEqual([slow.status, payments], ['success', 1]);
+  const silent = await delegate(() => {});
+  assert.deepEqual([silent.status, silent.result.error.code, payments], ['failure', 'EXPECT_FAILED', 1]);
+});

@@ -12,6 +12,9 @@ export function expectationOf({ target, text, url, value, gone, timeout }: Condi
 
 /** With nothing to compare it with, a value holds unless it is empty, 0, false or no. */
 export function valueHolds({ value, equals, contains, above, below }: Condition): boolean {
+  // Else an input that is left blank would match every row.
+  if (contains !== undefined && !Array.isArray(value) && !evened(contains))
+    throw new Error('The contains of a condition is empty');
   const checks = [
     equals !== undefined && (() => isEqual(evened(value), evened(equals))),
     contains !== undefined &&

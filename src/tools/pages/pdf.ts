@@ -4,6 +4,7 @@ import type { BatchReport } from '../../steps/batch.ts';
 import { runSteps, tabId } from '../tasks/batch-task.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { wordFirst } from '../wording/task.ts';
+import { checkIsPage } from './reading.ts';
 
 export const pdf: Tool = defineTool({
   name: 'pdf',
@@ -18,12 +19,17 @@ export const pdf: Tool = defineTool({
   cliOnly: true,
   commands: [{ name: 'pdf', positional: ['path', 'url'] }],
 
-  async run({ path: first, url: second, overwrite, tabId }, context) {
+  async run({ path: first, url: second, overwrite, tabId }, context): Promise<BatchReport & { path?: string }> {
     const [path, url] = /^https?:/i.test(first ?? '') ? [second, first] : [first, second];
-    const opening = url ? [{ action: 'navigate', url }, { action: 'wait' }] : [];
-    const where = url ? tabId : (await context.tabs.forReading(tabId)).id;
-    const options = { tabId: where, timeout: LONGEST_WAIT_MS, changesBudget: 0 };
-    const report = (await runSteps([...opening, { action: 'pdf', path, overwrite }], options, context)) as BatchReport;
+    const take = async (steps: object[], where: string | undefined): Promise<BatchReport> =>
+      (await runSteps(steps, { tabId: where, timeout: LONGEST_WAIT_MS, changesBudget: 0 }, context)) as BatchReport;
+
+    context.files.checkWritable({ path, overwrite });
+    const opened = url ? await take([{ action: 'navigate', url }], tabId) : undefined;
+    if (opened && opened.status !== 'completed') return opened;
+    if (opened) checkIsPage(opened.steps[0]);
+    const steps = [...(opened ? [{ action: 'wait' }] : []), { action: 'pdf', path, overwrite }];
+    const report = await take(steps, opened?.tabId ?? (await context.tabs.forReading(tabId)).id);
     return { ...report, path: report.steps.at(-1)?.path };
   },
   word: (report, delivery) => (report.path && !report.error ? { text: report.path } : wordFirst(report, delivery)),

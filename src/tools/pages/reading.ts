@@ -1,3 +1,4 @@
+import { CometError } from '../../base/errors.ts';
 import { maskByName } from '../../guards/secrets.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import type { Tab } from '../../ownership/tab.ts';
@@ -5,6 +6,7 @@ import { awaitIdle } from '../../page/idle.ts';
 import { findInText } from '../../page/reading/find-text.ts';
 import type { Format, PageElement } from '../../page/reading/reader.ts';
 import { checkTarget } from '../../page/reading/target.ts';
+import type { StepResult } from '../../steps/batch.ts';
 import { lines, titled } from '../wording/page.ts';
 
 export const FORMATS = ['tree', 'text', 'markdown'] as const;
@@ -60,6 +62,12 @@ export async function withElement<T>(
 /** False if the page is still busy when patience runs out. */
 export async function awaitContent(tab: Tab, signal: AbortSignal): Promise<boolean> {
   return (await tab.look((page) => awaitIdle(page, { ...CONTENT, actedAt: tab.actedAt }, signal))).isIdle;
+}
+
+/** Throws unless a navigation has led to the page itself. After a download, the tab still shows the one before. */
+export function checkIsPage({ httpStatus }: Partial<StepResult> = {}): void {
+  if (!httpStatus) throw new CometError('NAVIGATION_FAILED', 'It is a file, not a page, and was downloaded.');
+  if (httpStatus >= 400) throw new CometError('NAVIGATION_FAILED', `The site replied with HTTP ${httpStatus}.`);
 }
 
 export function wordReading(reading: Reading): string {

@@ -8,7 +8,7 @@ import { Batch, type StepResult } from '../../steps/batch.ts';
 import { parseSteps } from '../../steps/step.ts';
 import { type Context, defineTool, type Tool } from '../tool.ts';
 import { renderScraped, type Scraped } from '../wording/scraped.ts';
-import { awaitContent, readTab } from './reading.ts';
+import { awaitContent, checkIsPage, readTab } from './reading.ts';
 
 const MOST_URLS = 10_000;
 const AT_ONCE = { usual: 4, most: 16 };
@@ -119,11 +119,11 @@ async function scrapeOne(url: string, { selector, rows, format }: Wish, context:
     tabs.policy.checkUrl(url);
     const tab = await tabs.open();
     tabId = tab.id;
-    const { httpStatus } = (await run({ action: 'navigate', url })) ?? {};
-    if (!httpStatus) throw new CometError('NAVIGATION_FAILED', 'It is a file, not a page, and was downloaded.');
-    if (httpStatus >= 400) throw new CometError('NAVIGATION_FAILED', `The site replied with HTTP ${httpStatus}.`);
+    checkIsPage(await run({ action: 'navigate', url }));
     if (!(await awaitContent(tab, signal))) context.warn(`${url} was still changing when it was read.`);
     const table = rows ? (await run({ action: 'extract', target: selector }))?.rows : undefined;
+    if (table?.total)
+      context.warn(`${url} gave ${table.rows.length} of ${table.total} rows; the rest were not in the page.`);
     const { title, content, url: finalUrl } = await readTab(tab, { format, selector: rows ? undefined : selector });
     return tab.secrets.maskAll({ url, finalUrl, title, ...(table ?? { content }) });
   } catch (cause) {

@@ -72,7 +72,7 @@ export class BatchTask implements Task {
   }
 
   /** As it is kept. */
-  result(): Result & TaskReport {
+  result(): Result & BatchReport {
     return { ...this.#record.keepable(this.#batch.report()) };
   }
 

@@ -1,11 +1,13 @@
-import { ignore } from '../../base/errors.ts';
+import { ignore, toCometError } from '../../base/errors.ts';
 import { LONGEST_WAIT_MS, within } from '../../base/wait.ts';
 import type { Outcome } from '../../runs/queue.ts';
 import type { Result } from '../../runs/run.ts';
+import type { BatchReport } from '../../steps/batch.ts';
 import { parseSteps } from '../../steps/step.ts';
 import type { Terms, Workplace } from '../tool.ts';
 import { AskTask } from './ask-task.ts';
 import { BatchTask } from './batch-task.ts';
+import { checkLastInput, isUnanswered } from './last-input.ts';
 import { outcomeOf } from './outcome.ts';
 import { type Plan, prepare } from './playbook/plan.ts';
 import { PlaybookTask } from './playbook/playbook-task.ts';
@@ -56,7 +58,7 @@ export async function carryOut({ work, tabId }: Job, site: JobSite): Promise<Out
     case 'steps': {
       const { tabs, files, recorder } = site;
       const request = { steps: parseSteps(work.steps), tabId, tabs, files, changesBudget: CHANGES_BUDGET };
-      return outcomeOf(await runPart(site, () => new BatchTask(request, recorder)));
+      return outcomeOf(await seenThrough(await runPart(site, () => new BatchTask(request, recorder)), site));
     }
     case 'playbook': {
       const { playbook, inputs } = prepare(work.plan, site);
@@ -67,10 +69,10 @@ export async function carryOut({ work, tabId }: Job, site: JobSite): Promise<Out
 }
 
 /** Runs one ask or batch of a job to its end. Polls show it meanwhile, and the end of the run stops it. */
-export async function runPart(
+async function runPart<Report extends TaskReport>(
   { task, signal }: JobSite,
-  start: () => Task & { result(): Result & TaskReport },
-): Promise<Result & TaskReport> {
+  start: () => Task & { result(): Result & Report },
+): Promise<Result & Report> {
   signal.throwIfAborted();
   const part = start();
   await task.show(part, signal).catch(async () => {
@@ -80,4 +82,24 @@ export async function runPart(
   });
   const result = part.result();
   return result.status === 'working' ? { ...result, status: 'stopped' } : result;
+}
+
+/** A batch leaves it to its caller to see how the last input ends, and a job has none. */
+async function seenThrough(
+  result: Result & BatchReport,
+  { tabs, recorder, signal }: JobSite,
+): Promise<Result & BatchReport> {
+  const { status, tabId, dialog } = result;
+  if (status !== 'completed' || !tabId || result.isClosed || !(dialog || isUnanswered(result))) return result;
+  try {
+    await checkLastInput(await tabs.named(tabId), true, signal);
+    return { ...result, stillLoading: undefined };
+  } catch (cause) {
+    const { code, message } = toCometError(cause);
+    return {
+      ...result,
+      status: signal.aborted ? 'stopped' : 'failed',
+      error: { code, message: recorder.mask(message) },
+    };
+  }
 }

@@ -12,6 +12,7 @@ import { promptText } from '../../perplexity/arguments.ts';
 import type { Workplace } from '../../tool.ts';
 import { AskTask } from '../ask-task.ts';
 import { BatchTask } from '../batch-task.ts';
+import { checkLastInput, isUnanswered } from '../last-input.ts';
 import type { Task } from '../task.ts';
 import { checkAnswers, checkArrival, Rest } from './rest.ts';
 import type { Seat } from './seat.ts';
@@ -47,6 +48,7 @@ const NOT_ASKED = [
 /** A playbook's steps in the real browser, each on record in the playbook's run. */
 export class LiveStage implements Stage {
   readonly #rest: Rest;
+  #isUnanswered = false;
 
   constructor(
     private readonly workplace: Workplace,
@@ -66,7 +68,9 @@ export class LiveStage implements Stage {
       return { tab, since: performance.now(), task: new BatchTask(request, recorder) };
     });
     await this.#toItsEnd(task);
-    const { error, steps, current, tabId } = await task.report();
+    const report = await task.report();
+    const { error, steps, current, tabId } = report;
+    this.#isUnanswered = isUnanswered(report);
     if (tabId) await seat.moveTo(tabId);
     if (error) throw new StepFailure(error, steps.length > 0 || current?.acted === true);
     if (action === 'wait' || action === 'expect') this.#rest.vouchFor(tab);
@@ -173,6 +177,15 @@ export class LiveStage implements Stage {
 
   pause(ms: number): Promise<void> {
     return unlessAborted(delay(ms), this.hands.signal);
+  }
+
+  /** After the last step. */
+  async checkFinished(): Promise<void> {
+    const tab = await this.hands.seat.held();
+    if (!tab) return;
+    await checkLastInput(tab, this.#isUnanswered, this.hands.signal).catch((error) => {
+      throw new StepFailure(toCometError(error), true);
+    });
   }
 
   async #forUser(

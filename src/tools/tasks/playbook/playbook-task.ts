@@ -144,6 +144,7 @@ export class PlaybookTask implements Task {
     try {
       const outputs = await new Player(playbook, plan.inputs, cast).play();
       trail.checkUsedUp();
+      await stage.checkFinished();
       await seat.leave(true);
       return { status: 'completed', outputs };
     } catch (cause) {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { CometError } from '../../../base/errors.ts';
 import type { Mark, Verdict } from '../../../playbooks/trail.ts';
 import { isOpen } from '../../../runs/lifecycle.ts';
@@ -70,7 +71,7 @@ export function resumePlaybook(context: Context, resumption: Resumption, request
     );
   }
   const changed = Object.keys(resumption.inputs).find(
-    (name) => !plan.withheld.includes(name) && resumption.inputs[name] !== plan.inputs[name],
+    (name) => !plan.withheld.includes(name) && !isDeepStrictEqual(resumption.inputs[name], plan.inputs[name]),
   );
   if (changed)
     throw new CometError(
