@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { paragraphs } from '../src/base/text.ts';
 import { buildProgram } from '../src/cli/program.ts';
 import { playbookSchema } from '../src/playbooks/schema.ts';
 import { catalog, mcpTools, type Schema } from '../src/tools/catalog.ts';
@@ -64,5 +65,5 @@ function table(headings: string[], rows: string[][]): string {
 }
 
 function page(...parts: string[]): string {
-  return `${parts.filter(Boolean).join('\n\n')}\n`;
+  return `${paragraphs(...parts)}\n`;
 }

@@ -48,7 +48,7 @@ test('an agent’s run is saved, and replays for another month on a redesigned s
 
   const reply = succeeded(await playbook('save', { name: 'statement', inputs: { from, to } }));
   assert.match(reply, /comet secret set SITE_PASSWORD --site 127.0.0.1:\d+\n.*comet secret set SITE_TOTP .* --totp/);
-  assert.match(reply, /1 step\(s\) that did not succeed were left out/);
+  assert.match(reply, /Left out: 1 step that did not succeed/);
   const text = saved('playbooks/statement.yaml');
   assert.doesNotMatch(text, /\be\d+\b|Mui/);
   assert.deepEqual(

@@ -58,7 +58,7 @@ for (const [front, run] of Object.entries(fronts)) {
     await shows(`"März \\"Q1\\"" [${rig.name}] cyan, tabs ${one}, ${two}`);
 
     assert.equal(await run('create', { tabIds: [three], groupId }), `Added to group ${groupId}`);
-    assert.equal(await run('ungroup', { tabIds: [one] }), 'Ungrouped 1 tab(s)');
+    assert.equal(await run('ungroup', { tabIds: [one] }), 'Ungrouped 1 tab');
     await run('update', { groupId, title: 'Done', color: 'red', collapsed: true });
     await run('move', { groupId, index: 0 });
     const moved = await Promise.all(tabIds.slice(1).map(inStrip));

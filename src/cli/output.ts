@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { failureText, hasCode } from '../base/errors.ts';
+import { lines } from '../base/text.ts';
 import type { Afterword, Reply } from '../link/protocol.ts';
 
 /** Text from a page must not steer the terminal. */
@@ -21,8 +22,7 @@ export function printReply(
   if (json) print(toJson({ ...data, error }));
   else if (isJson) print(toJson(JSON.parse(text)));
   else if (output !== undefined) print(harmless(output));
-  else if (!error)
-    print(harmless([...images.map((image, index) => save(image, index, home)), text].filter(Boolean).join('\n')));
+  else if (!error) print(harmless(lines(...images.map((image, index) => save(image, index, home)), text)));
   if (error) process.stderr.write(`${harmless(json ? failureText(error) : text)}\n`);
 }
 

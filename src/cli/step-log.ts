@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { evened } from '../base/text.ts';
 import type { Progress } from '../link/protocol.ts';
 import { harmless } from './output.ts';
 import type { View } from './view.ts';
@@ -38,5 +39,5 @@ export class StepLog implements View {
 }
 
 function bullets(steps: string[]): string[] {
-  return steps.filter(Boolean).map((step) => `- ${step.replace(/\s+/g, ' ')}`);
+  return steps.filter(Boolean).map((step) => `- ${evened(step)}`);
 }

@@ -1,4 +1,5 @@
 import type { createLogUpdate } from 'log-update';
+import { paragraphs } from '../base/text.ts';
 import type { Progress } from '../link/protocol.ts';
 import { harmless } from './output.ts';
 import type { View } from './view.ts';
@@ -35,9 +36,7 @@ export class TerminalView implements View {
     const { steps, current, draft, notice, count } = this.#progress;
     const done = steps.filter((step) => !current.startsWith(step)).map((step) => `✓ ${step}`);
     const spinner = SPINNER[this.#frame++ % SPINNER.length];
-    const whole = [done.join('\n'), draft, notice, `${spinner} ${count ? barOf(count) : ''}${current}`]
-      .filter(Boolean)
-      .join('\n\n');
+    const whole = paragraphs(done.join('\n'), draft, notice, `${spinner} ${count ? barOf(count) : ''}${current}`);
 
     // What scrolls off the screen can no longer be erased, and log-update misjudges the height of wide characters.
     const { rows, columns } = this.stream;

@@ -1,3 +1,4 @@
+import { lines } from '../base/text.ts';
 import type { Progress } from '../link/protocol.ts';
 import type { Pause } from '../ownership/pause.ts';
 import type { Delivery } from '../tools/tool.ts';
@@ -9,7 +10,7 @@ export function watchPause(pause: Pause, send: Delivery['onProgress']): Pick<Del
   let last: Progress | undefined;
   const onProgress = (progress: Progress): void => {
     last = progress;
-    send?.(pause.since ? { ...progress, notice: [progress.notice, HELD].filter(Boolean).join('\n') } : progress);
+    send?.(pause.since ? { ...progress, notice: lines(progress.notice, HELD) } : progress);
   };
   return { onProgress: send && onProgress, end: pause.changes.on(() => last && onProgress(last)) };
 }

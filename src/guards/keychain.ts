@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { AsyncEntry } from '@napi-rs/keyring';
 import { CometError, messageOf } from '../base/errors.ts';
+import { firstLine } from '../base/text.ts';
 
 /** Long enough for the user to unlock it. */
 const PATIENCE_MS = 60_000;
@@ -36,7 +37,7 @@ export class Keychain {
       const advice = `Unlock it, or set the variables COMET_SECRET_${name} and COMET_SECRET_${name}_SITES instead.`;
       throw new CometError(
         'KEYCHAIN_UNAVAILABLE',
-        `The system's keychain cannot be used (${messageOf(error).split('\n')[0]}). ${advice}`,
+        `The system's keychain cannot be used (${firstLine(messageOf(error))}). ${advice}`,
       );
     }
   }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { CometError, ignore, messageOf } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { StateFile } from '../base/state-file.ts';
+import { firstLine } from '../base/text.ts';
 import { Queue } from '../base/wait.ts';
 import type { Presence } from '../ownership/presence.ts';
 import type { Registry } from '../ownership/registry.ts';
@@ -107,7 +108,7 @@ export class Keepalive {
   }
 
   async #revisit(login: KeptLogin): Promise<void> {
-    const found = await this.#look(login).catch((error) => ({ trouble: messageOf(error).split('\n')[0] }));
+    const found = await this.#look(login).catch((error) => ({ trouble: firstLine(messageOf(error)) }));
     // It may have been replaced or removed meanwhile.
     if (!this.logins.includes(login)) return;
     const now = { ...login, ...found };

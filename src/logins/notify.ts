@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { release } from 'node:os';
 import { log } from '../base/log.ts';
+import { escapeXml, evened, shorten } from '../base/text.ts';
 import { type Platform, platformOf } from '../browser/host.ts';
 
 const LONGEST_TEXT = 250;
@@ -25,7 +26,7 @@ export function notifyCommand(platform: Platform, rawTitle: string, rawText: str
     return ['osascript', ...script.flatMap((line) => ['-e', line]), '--', title, text];
   }
   if (platform === 'linux') {
-    const body = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('\\', '\\\\');
+    const body = escapeXml(text).replaceAll('\\', '\\\\');
     return ['notify-send', '--app-name=Comet Bridge', '--', title, body];
   }
   const encoded = Buffer.from(toastScript([title, text]), 'utf16le').toString('base64');
@@ -44,6 +45,5 @@ function toastScript(lines: string[]): string {
 }
 
 function shortLine(text: string): string {
-  const characters = [...text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim()];
-  return characters.slice(0, LONGEST_TEXT).join('') + (characters.length > LONGEST_TEXT ? '…' : '');
+  return shorten(evened(text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, ' ')), LONGEST_TEXT);
 }

@@ -1,5 +1,6 @@
 import { type CallToolResult, CLIENT_INFO_META_KEY, Server, type ServerContext } from '@modelcontextprotocol/server';
 import { ignore } from '../base/errors.ts';
+import { paragraphs } from '../base/text.ts';
 import { type Progress, type Reply, VERSION } from '../link/protocol.ts';
 import { mcpTools } from '../tools/catalog.ts';
 import type { Delivery } from '../tools/tool.ts';
@@ -52,7 +53,7 @@ function toResult({ text, images = [], isJson, warnings, error }: Reply): CallTo
   const whole =
     isJson && warnings.length > 0
       ? JSON.stringify({ ...JSON.parse(text), notes: warnings })
-      : [text, ...warnings.map((warning) => `Note: ${warning}`)].filter(Boolean).join('\n\n');
+      : paragraphs(text, ...warnings.map((warning) => `Note: ${warning}`));
   return {
     content: [
       ...images.map((data) => ({ type: 'image', data, mimeType: 'image/png' }) as const),

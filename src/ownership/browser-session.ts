@@ -1,4 +1,5 @@
 import { CometError } from '../base/errors.ts';
+import { counted } from '../base/text.ts';
 import type { Browser, BrowserInfo } from '../browser/browser.ts';
 import type { Registry } from './registry.ts';
 
@@ -54,7 +55,10 @@ export class BrowserSession {
     }
     if (status.userTabs > 0 && !force) {
       const advice = 'Run `comet session stop --force` to quit it anyway.';
-      throw new CometError('BROWSER_IN_USE', `The user has ${status.userTabs} tab(s) open in this browser. ${advice}`);
+      throw new CometError(
+        'BROWSER_IN_USE',
+        `The user has ${counted(status.userTabs, 'tab')} open in this browser. ${advice}`,
+      );
     }
     // Else the next start would restore them.
     const owned = this.#registry.tabsIn(browser).filter(({ owner }) => owner);

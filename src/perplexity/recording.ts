@@ -1,6 +1,7 @@
+import { escapeRegExp } from '../base/text.ts';
 import { object, parse } from './stream/loose.ts';
 
-export const RECORDING_VERSION = 1;
+const RECORDING_VERSION = 1;
 
 /** What a recording's first line says of it. */
 export interface Heading {
@@ -79,7 +80,7 @@ function inSnakeCase(name: string): string {
 
 /** In any case, but not within a word: a user called Mark must not spoil `markdown_block`. */
 function asWord(text: string): RegExp {
-  return new RegExp(`(?<!\\p{sc=Latin})${text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?!\\p{sc=Latin})`, 'giu');
+  return new RegExp(`(?<!\\p{sc=Latin})${escapeRegExp(text)}(?!\\p{sc=Latin})`, 'giu');
 }
 
 /** Who the account is, not what plan or settings it has, whose words occur in any frame. */

@@ -1,3 +1,4 @@
+import { evened } from '../base/text.ts';
 import type { Step } from '../steps/step.ts';
 import { pageStep } from './page-step.ts';
 import { asNumber, asText } from './values.ts';
@@ -13,21 +14,21 @@ export function expectationOf({ target, text, url, value, gone, timeout }: Condi
 /** With nothing to compare it with, a value holds unless it is empty, 0, false or no. */
 export function valueHolds({ value, equals, contains, above, below }: Condition): boolean {
   // Else an input that is left blank would match every row.
-  if (contains !== undefined && !Array.isArray(value) && !evened(contains))
+  if (contains !== undefined && !Array.isArray(value) && !textOf(contains))
     throw new Error('The contains of a condition is empty');
   const checks = [
-    equals !== undefined && (() => isEqual(evened(value), evened(equals))),
+    equals !== undefined && (() => isEqual(textOf(value), textOf(equals))),
     contains !== undefined &&
       (() =>
         Array.isArray(value)
-          ? value.map(evened).includes(evened(contains))
-          : evened(value).toLowerCase().includes(evened(contains).toLowerCase())),
+          ? value.map(textOf).includes(textOf(contains))
+          : textOf(value).toLowerCase().includes(textOf(contains).toLowerCase())),
     above !== undefined && (() => asNumber(value) > asNumber(above)),
     below !== undefined && (() => asNumber(value) < asNumber(below)),
   ].filter((check) => check !== false);
   if (checks.length > 0) return checks.every((check) => check());
   if (typeof value === 'object' && value !== null) return Object.keys(value).length > 0;
-  return !/^(|false|no|off)$/i.test(evened(value)) && numberIn(value) !== 0;
+  return !/^(|false|no|off)$/i.test(textOf(value)) && numberIn(value) !== 0;
 }
 
 /** $1,200.00 equals 1200. Whole numbers may be codes, so 007 is not 7. */
@@ -44,6 +45,6 @@ function numberIn(value: unknown): number {
   }
 }
 
-function evened(value: unknown): string {
-  return asText(value).replace(/\s+/g, ' ').trim();
+function textOf(value: unknown): string {
+  return evened(asText(value));
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { CometError, messageOf } from '../base/errors.ts';
 import { looseName } from '../base/loosely.ts';
 import { suggest } from '../base/nearest.ts';
+import { withFullStop } from '../base/text.ts';
 import type { Path, Source } from '../steps/source.ts';
 import { adviceFor, NUMBERS, SWITCHES, unmarked } from './format.ts';
 import { isRecord } from './values.ts';
@@ -24,8 +25,7 @@ export class Findings {
   ) {}
 
   add(path: Path, message: string, part?: 'key'): undefined {
-    const sentence = /[.?]$/.test(message) ? message : `${message}.`;
-    if (this.problems.push(`${this.source.placeOf(path, part)}: ${sentence}`) >= MOST_PROBLEMS)
+    if (this.problems.push(`${this.source.placeOf(path, part)}: ${withFullStop(message)}`) >= MOST_PROBLEMS)
       throw refusal(this.problems);
     return undefined;
   }

@@ -1,5 +1,6 @@
 import { Document, isSeq, visit } from 'yaml';
 import { CometError } from '../base/errors.ts';
+import { escapeRegExp } from '../base/text.ts';
 import { isSensitiveName } from '../guards/secrets.ts';
 import type { SecretRef } from '../guards/vault.ts';
 import { type Recorded, referenceFor } from '../steps/recorded.ts';
@@ -135,10 +136,7 @@ function withInputs(
     .sort((one, other) => other[1].length - one[1].length);
   const names = new Map(inside.reverse().map(([name, value]) => [spelled(value), name]));
   if (names.size === 0) return asLiteral(written);
-  const any = [...names.keys()]
-    .reverse()
-    .map((value) => value.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'))
-    .join('|');
+  const any = [...names.keys()].reverse().map(escapeRegExp).join('|');
   const parts = written.split(new RegExp(`(?<![\\p{L}\\p{N}])(${any})(?![\\p{L}\\p{N}])`, 'u'));
   const isInQuotes = (index: number): boolean => parts.slice(0, index).join('').split('"').length % 2 === 0;
   const fits = (index: number): boolean =>

@@ -1,4 +1,5 @@
 import { CometError, hasCode, messageOf } from '../base/errors.ts';
+import { firstLine, withFullStop } from '../base/text.ts';
 import { quote } from '../page/reading/notation.ts';
 import type { Mode } from '../perplexity/site.ts';
 import type { StepResult } from '../steps/batch.ts';
@@ -248,7 +249,7 @@ export class Player {
       await this.#playAll(steps, new Performer(this.cast.stage, new Trail([], () => {}), ''));
       return undefined;
     } catch (error) {
-      if (hasCode(error, ...PASSING, 'SECRET_MISSING', 'KEYCHAIN_UNAVAILABLE')) return messageOf(error).split('\n')[0];
+      if (hasCode(error, ...PASSING, 'SECRET_MISSING', 'KEYCHAIN_UNAVAILABLE')) return firstLine(messageOf(error));
       throw error;
     }
   }
@@ -293,12 +294,8 @@ export class Player {
 /** A value that does not fit its use is the playbook's fault, not the bridge's. */
 function asInputError(error: unknown): never {
   if (error instanceof CometError || error?.constructor !== Error) throw error;
-  throw new CometError(
-    'TEMPLATE_FAILED',
-    `${messageOf(error)
-      .replace(/^\w/, (first) => first.toUpperCase())
-      .replace(/(?<![.?])$/, '.')}`,
-  );
+  const sentence = messageOf(error).replace(/^\w/, (first) => first.toUpperCase());
+  throw new CometError('TEMPLATE_FAILED', withFullStop(sentence));
 }
 
 function limitReached(message: string): CometError {

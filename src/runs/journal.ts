@@ -1,9 +1,10 @@
 import { messageOf } from '../base/errors.ts';
 import { log } from '../base/log.ts';
+import { shorten } from '../base/text.ts';
 import type { Backups } from './backups.ts';
 import type { Feed } from './feed.ts';
 import { isOpen } from './lifecycle.ts';
-import { type Entry, shorten } from './run.ts';
+import { type Entry, LONGEST_TEXT } from './run.ts';
 import type { Flush } from './store/database.ts';
 import type { Store } from './store/store.ts';
 
@@ -49,9 +50,9 @@ export class Journal {
     const { detail, url, error } = whole;
     const entry = {
       ...whole,
-      detail: detail && shorten(detail),
-      url: url && shorten(url),
-      error: error && shorten(error),
+      detail: detail && shorten(detail, LONGEST_TEXT),
+      url: url && shorten(url, LONGEST_TEXT),
+      error: error && shorten(error, LONGEST_TEXT),
     };
     db.transaction(() => {
       journal.put(runId, entry);

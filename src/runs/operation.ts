@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { CometError } from '../base/errors.ts';
+import { shorten } from '../base/text.ts';
 import type { Action, Status } from './lifecycle.ts';
-import { type Actor, LARGEST_METADATA, type Result, type Run, shorten } from './run.ts';
+import { type Actor, LARGEST_METADATA, LONGEST_TEXT, type Result, type Run } from './run.ts';
 
 type Given<Name extends keyof Run> = { [Field in Name]?: Run[Field] };
 
@@ -54,7 +55,8 @@ export function newRun(operation: Operation, actor: Actor): Run {
 /** Without an actor, the daemon itself makes the change. */
 export function changed(run: Run, status: Status, changes: Changes, actor?: Actor): Run {
   const now = new Date().toISOString();
-  const text = (name: 'reason' | 'description'): string | null => (changes[name] ? shorten(changes[name]) : run[name]);
+  const text = (name: 'reason' | 'description'): string | null =>
+    changes[name] ? shorten(changes[name], LONGEST_TEXT) : run[name];
   return withStatus(status, {
     ...run,
     reason: text('reason'),

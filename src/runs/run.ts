@@ -97,7 +97,3 @@ export function isDaemonsWork({ kind }: Run): boolean {
 export function runNotFound(runId: string): CometError {
   return new CometError('RUN_NOT_FOUND', `No run found with ID: ${runId}. Start it first, or see \`comet runs\`.`);
 }
-
-export function shorten(text: string, longest = LONGEST_TEXT): string {
-  return text.length > longest ? `${text.slice(0, longest - 1).replace(/\p{Cs}$/u, '')}…` : text;
-}

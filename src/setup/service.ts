@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { escapeXml } from '../base/text.ts';
 import { appFolder, type Machine, userHome } from './machine.ts';
 
 type CommandLine = [program: string, ...args: string[]];
@@ -36,11 +37,11 @@ function launchAgent(name: string, { command, log }: Daemon, machine: Machine): 
 <plist version="1.0">
 <dict>
   <key>Label</key><string>${name}</string>
-  <key>ProgramArguments</key><array>${command.map((word) => `<string>${inXml(word)}</string>`).join('')}</array>
+  <key>ProgramArguments</key><array>${command.map((word) => `<string>${escapeXml(word)}</string>`).join('')}</array>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>AbandonProcessGroup</key><true/>
-  <key>StandardErrorPath</key><string>${inXml(log)}</string>
+  <key>StandardErrorPath</key><string>${escapeXml(log)}</string>
 </dict>
 </plist>
 `;
@@ -73,8 +74,8 @@ WantedBy=${target}
 
 /** A task has no place for a log, and its console would stay open, so it only starts the daemon and ends. */
 function scheduledTask(name: string, { command, home }: Daemon, { env }: Machine): Service {
-  const user = `<UserId>${inXml([env.USERDOMAIN, env.USERNAME].filter(Boolean).join('\\'))}</UserId>`;
-  const [program, ...args] = [...command, '--detach'].map((word) => inXml(`"${word.replace(/\\+$/, '$&$&')}"`));
+  const user = `<UserId>${escapeXml([env.USERDOMAIN, env.USERNAME].filter(Boolean).join('\\'))}</UserId>`;
+  const [program, ...args] = [...command, '--detach'].map((word) => escapeXml(`"${word.replace(/\\+$/, '$&$&')}"`));
   const text = `\ufeff<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <Triggers><LogonTrigger>${user}</LogonTrigger></Triggers>
@@ -95,8 +96,4 @@ function scheduledTask(name: string, { command, home }: Daemon, { env }: Machine
     enable: ['schtasks', '/Create', '/TN', name, '/XML', file, '/F'],
     disable: ['schtasks', '/Delete', '/TN', name, '/F'],
   };
-}
-
-function inXml(text: string): string {
-  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }

@@ -1,4 +1,5 @@
 import { CometError, ignore } from '../../base/errors.ts';
+import { firstLine } from '../../base/text.ts';
 import { pollUntil } from '../../base/wait.ts';
 import type { Connection } from '../../cdp/connection.ts';
 import type { Session } from '../../cdp/session.ts';
@@ -64,7 +65,7 @@ export class HiddenPage {
       returnByValue: true,
     });
     if (!exceptionDetails) return result.value;
-    const [cause = ''] = (exceptionDetails.exception?.description ?? exceptionDetails.text).split('\n');
+    const cause = firstLine(exceptionDetails.exception?.description ?? exceptionDetails.text);
     throw new CometError('BROWSER_REFUSED', cause.replace(/^\w*Error: /, ''));
   }
 }

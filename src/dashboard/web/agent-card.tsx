@@ -1,7 +1,8 @@
 import { type ReactNode, useRef } from 'react';
+import { counted } from '../../base/text.ts';
 import type { AgentView, Overview, TabView } from '../views.ts';
 import { aborting, useAct } from './acting.tsx';
-import { bareUrl, counted } from './format.ts';
+import { bareUrl } from './format.ts';
 import { Icon } from './icon.tsx';
 import { useThumbnail } from './live.ts';
 import { hrefOf } from './route.ts';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import { counted } from '../../base/text.ts';
 import type { Overview, RunList } from '../views.ts';
 import { AgentCard } from './agent-card.tsx';
-import { counted } from './format.ts';
 import { useStored } from './live.ts';
 import { Empty, Section } from './pieces.tsx';
 import { Rail } from './rail.tsx';

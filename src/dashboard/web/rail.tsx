@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import { counted } from '../../base/text.ts';
 import type { Overview } from '../views.ts';
-import { counted } from './format.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { Section, When } from './pieces.tsx';
 import { hrefOf } from './route.ts';

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
+import { duration } from '../../base/text.ts';
 import type { RunView, StepView } from '../views.ts';
 import { withQuery } from './client.ts';
-import { bareUrl, duration } from './format.ts';
+import { bareUrl } from './format.ts';
 import { Icon, type IconName } from './icon.tsx';
 import { useImage } from './live.ts';
 import { hrefOf } from './route.ts';

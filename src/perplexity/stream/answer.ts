@@ -1,3 +1,4 @@
+import { paragraphs } from '../../base/text.ts';
 import { at, findAll, type Loose, object, objects, parse, text, texts } from './loose.ts';
 import type { Turn } from './turn.ts';
 
@@ -35,7 +36,7 @@ export function relatedOf(frame: Loose): string[] {
 }
 
 function settledText(turn: Turn): string {
-  const whole = (parts: string[]): string => (parts.every(Boolean) ? paragraphs(parts) : '');
+  const whole = (parts: string[]): string => (parts.every(Boolean) ? paragraphs(...parts) : '');
   return (
     text(markdown(turn, 'ask_text').answer) ||
     whole(workflowTexts(turn).map((part) => text(part.text))) ||
@@ -47,8 +48,8 @@ function settledText(turn: Turn): string {
 function draftText(turn: Turn): string {
   return (
     chunksOf(markdown(turn, 'ask_text')) ||
-    paragraphs(workflowTexts(turn).map((part) => text(part.text) || chunksOf(part))) ||
-    paragraphs(sections(turn).map((part) => text(part.answer) || chunksOf(part))) ||
+    paragraphs(...workflowTexts(turn).map((part) => text(part.text) || chunksOf(part))) ||
+    paragraphs(...sections(turn).map((part) => text(part.answer) || chunksOf(part))) ||
     text(legacyAnswer(turn).answer) ||
     chunksOf(legacyAnswer(turn))
   );
@@ -68,7 +69,7 @@ function withReports(note: string, turn: Turn): string {
     texts(findAll(legacy, /^answer$/)),
   ].find((found) => found.length > 0);
   const unseen = [...new Set(reports)].filter((report) => !note.includes(report.trim()));
-  return paragraphs([note, ...unseen]);
+  return paragraphs(note, ...unseen);
 }
 
 function sourcesOf(turn: Turn): Source[] {
@@ -119,8 +120,4 @@ function legacyAnswer(turn: Turn): Loose {
 
 function chunksOf(part: Loose): string {
   return texts(part.chunks).join('');
-}
-
-function paragraphs(parts: string[]): string {
-  return parts.filter(Boolean).join('\n\n');
 }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { counted, lines } from '../../base/text.ts';
 import { secretName } from '../../guards/binding.ts';
 import { type Listed, remoteName } from '../../guards/tokens.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { lines, oneLine } from '../wording/page.ts';
+import { oneLine } from '../wording/page.ts';
 
 export const tokenCreate: Tool = defineTool({
   name: 'token_create',
@@ -62,7 +63,7 @@ export const tokenRevoke: Tool = defineTool({
     return { revoked, abortedRuns: open.map(({ runId }) => runId) };
   },
   word: ({ revoked, abortedRuns: { length } }) => ({
-    text: `Revoked the token of ${revoked}${length > 0 ? `, and aborted ${length} open run${length > 1 ? 's' : ''}` : ''}`,
+    text: `Revoked the token of ${revoked}${length > 0 ? `, and aborted ${counted(length, 'open run')}` : ''}`,
   }),
 });
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { hasCode, ignore, toCometError } from '../../base/errors.ts';
+import { counted } from '../../base/text.ts';
 import type { BrowserInfo } from '../../browser/browser.ts';
 import { siteUrl } from '../../perplexity/site.ts';
 import { SitePage } from '../../perplexity/site-page.ts';
@@ -95,7 +96,7 @@ async function checkBrowser(context: Context, force: boolean): Promise<Partial<F
   const { name, version, headless, endpoint } = info;
   const agentic = /comet/i.test(name) ? '' : ". Errands for Perplexity's agent need Comet";
   const [extension, perplexity] = await Promise.all([
-    finding('degraded', async () => healthy(`Loaded; ${(await context.tabs.groups.list()).length} tab group(s)`)),
+    finding('degraded', async () => healthy(`Loaded; ${counted((await tabs.groups.list()).length, 'tab group')}`)),
     checkSignIn(context, info.id, force),
   ]);
   return {
@@ -140,7 +141,7 @@ async function checkSync({ recorder }: Context): Promise<Finding> {
   if (!why && outbox.size === 0) return healthy('No change waits for the Command Center');
   const fix =
     'Runs go on, and their changes are sent later. Check COMET_CC_LIFECYCLE_URL, COMET_CC_TOKEN and daemon.log.';
-  return { status: 'degraded', detail: `${outbox.size} change(s) wait${why ? `; ${why}` : ''}`, fix };
+  return { status: 'degraded', detail: `${counted(outbox.size, 'change')} to be sent${why ? `; ${why}` : ''}`, fix };
 }
 
 async function checkSignIn({ tabs, desk, signal }: Context, browserId: string, force: boolean): Promise<Finding> {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { lines } from '../../base/text.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 import { examine, type Findings, type Health } from './checks.ts';
 import { type Assumption, type Trial, tryTheSite } from './live.ts';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { ignore } from '../../base/errors.ts';
+import { lines } from '../../base/text.ts';
 import { openInDefaultBrowser } from '../../browser/default-browser.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 
 export const dashboard: Tool = defineTool({
   name: 'dashboard',

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { lines } from '../../base/text.ts';
 import { unlessAborted } from '../../base/wait.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 
 export const serve: Tool = defineTool({
   name: 'serve',

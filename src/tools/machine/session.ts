@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { lines } from '../../base/text.ts';
 import { describeBrowser, describeStart } from '../../ownership/browser-session.ts';
 import { describeLogin } from '../access/login.ts';
 import { describePause } from '../access/pause.ts';
@@ -34,20 +35,18 @@ export const sessionStatus: Tool = defineTool({
 
   word(status) {
     const logins = status.logins.map(describeLogin);
-    const paused = status.pausedSince ? [describePause(status.pausedSince)] : [];
+    const paused = status.pausedSince && describePause(status.pausedSince);
     if (!status.running)
-      return {
-        text: [...paused, 'No browser is running. Start one with `comet session start`.', ...logins].join('\n'),
-      };
-    const lines = [
-      ...paused,
+      return { text: lines(paused, 'No browser is running. Start one with `comet session start`.', ...logins) };
+    const text = lines(
+      paused,
       `Browser running: ${describeBrowser(status.browser)}`,
       `Started by: ${status.browser.startedByBridge ? 'the bridge' : 'someone else'}`,
       `Tabs of the user: ${status.userTabs}`,
       ...status.agents.map(({ owner, tabs }) => `Tabs of ${owner}: ${tabs}`),
       ...logins,
-    ];
-    return { text: lines.join('\n') };
+    );
+    return { text };
   },
 });
 

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { assetPath } from '../../base/assets.ts';
 import { resolvePath } from '../../base/path.ts';
+import { lines } from '../../base/text.ts';
 import { CLIENT_NAMES, clientsOn } from '../../setup/clients.ts';
 import { type Edit, editFile } from '../../setup/edit-file.ts';
 import { PLACE_VARIABLES } from '../../setup/machine.ts';
 import { registered, SERVER_NAME, type Server } from '../../setup/register.ts';
 import { CURSOR_RULE, SKILL } from '../../setup/rule.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 import { VARIABLES_ARGUMENT } from './daemon-install.ts';
 
 const VERBS = {

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { lines } from '../../base/text.ts';
 import { within } from '../../base/wait.ts';
 import { maskByName, maskHeaders } from '../../guards/secrets.ts';
 import { untrusted } from '../../guards/untrusted.ts';
@@ -10,7 +11,7 @@ import type { Request } from '../../page/request.ts';
 import { tabId } from '../tasks/batch-task.ts';
 import { defineTool } from '../tool.ts';
 import { describeDownload } from '../wording/batch.ts';
-import { lines, oneLine } from '../wording/page.ts';
+import { oneLine } from '../wording/page.ts';
 import { pageOf } from '../wording/paging.ts';
 
 const KINDS = ['console', 'requests', 'downloads'] as const;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { lines } from '../../base/text.ts';
 import { WAITING_COMMAND } from '../perplexity/arguments.ts';
 import { BATCH_ARGUMENTS, runSteps } from '../tasks/batch-task.ts';
 import type { TaskReport } from '../tasks/task.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 import { wordFirst } from '../wording/task.ts';
 import { awaitContent, FORMATS, type Reading, readTab, wordReading } from './reading.ts';
 

@@ -1,4 +1,5 @@
 import { CometError } from '../../base/errors.ts';
+import { lines } from '../../base/text.ts';
 import { maskByName } from '../../guards/secrets.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import type { Tab } from '../../ownership/tab.ts';
@@ -7,7 +8,7 @@ import { findInText } from '../../page/reading/find-text.ts';
 import type { Format, PageElement } from '../../page/reading/reader.ts';
 import { checkTarget } from '../../page/reading/target.ts';
 import type { StepResult } from '../../steps/batch.ts';
-import { lines, titled } from '../wording/page.ts';
+import { titled } from '../wording/page.ts';
 
 export const FORMATS = ['tree', 'text', 'markdown'] as const;
 /** Many pages draw themselves after they have loaded. */

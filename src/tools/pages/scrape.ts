@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CometError, ignore, toCometError } from '../../base/errors.ts';
+import { firstLine } from '../../base/text.ts';
 import { unlessAborted } from '../../base/wait.ts';
 import { toUrl } from '../../guards/policy.ts';
 import { untrusted } from '../../guards/untrusted.ts';
@@ -84,7 +85,7 @@ export const scrape: Tool = defineTool({
 
   word({ format, path, pages }) {
     const failed = pages.filter(({ error }) => error);
-    const reasons = failed.map(({ url, error }) => `  ${url}: ${error?.message.split('\n')[0]}`);
+    const reasons = failed.map(({ url, error }) => `  ${url}: ${firstLine(error?.message ?? '')}`);
     const code = failed.length === pages.length ? failed[0]?.error?.code : undefined;
     const message = [`${failed.length} of ${pages.length} pages failed:`, ...reasons].join('\n');
     const text = renderScraped(pages, format).replace(/\r?\n$/, '');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { counted } from '../../base/text.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import { THE_USER } from '../../ownership/identity.ts';
 import { GROUP_COLORS, type GroupSummary } from '../../ownership/owned-groups.ts';
@@ -88,7 +89,7 @@ export const tabGroups = defineTool({
         await groups.move(needed('groupId', groupId), needed('index', index));
         return { done: 'Moved', groupId };
       case 'ungroup':
-        return { done: `Ungrouped ${await groups.ungroup({ tabIds: needed('tabIds', tabIds) })} tab(s)` };
+        return { done: `Ungrouped ${counted(await groups.ungroup({ tabIds: needed('tabIds', tabIds) }), 'tab')}` };
       case 'delete':
         await groups.ungroup({ groupId: needed('groupId', groupId) });
         return { done: 'Deleted', groupId };

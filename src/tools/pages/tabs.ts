@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { lines } from '../../base/text.ts';
 import { matchesSite } from '../../guards/sites.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import { identify, THE_USER } from '../../ownership/identity.ts';
@@ -8,7 +9,7 @@ import { parseSteps } from '../../steps/step.ts';
 import { runSteps } from '../tasks/batch-task.ts';
 import type { TaskReport } from '../tasks/task.ts';
 import { type Command, type Context, defineTool, type Tool } from '../tool.ts';
-import { lines, titled } from '../wording/page.ts';
+import { titled } from '../wording/page.ts';
 import { wordFirst } from '../wording/task.ts';
 
 const ACTIONS = ['list', 'open', 'switch', 'close', 'claim', 'release'] as const;

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { lines } from '../../base/text.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import { awaitIdle } from '../../page/idle.ts';
 import { DEFAULT_IDLE_MS } from '../../steps/actions/waiting.ts';
 import { describeRequests, describeUnrest } from '../../steps/unrest.ts';
 import { tabId } from '../tasks/batch-task.ts';
 import { defineTool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 

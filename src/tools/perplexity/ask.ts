@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { evened, paragraphs } from '../../base/text.ts';
 import { AskTask } from '../tasks/ask-task.ts';
 import { defineTool } from '../tool.ts';
 import { wordFirst } from '../wording/task.ts';
@@ -43,7 +44,7 @@ export const ask = defineTool({
     const { tasks, files } = context;
     const question = promptText(input.prompt);
     if (!question) throw new CometError('INVALID_INPUT', 'prompt cannot be empty');
-    const whole = promptText([promptText(input.context ?? ''), question].filter(Boolean).join('\n\n'));
+    const whole = promptText(paragraphs(promptText(input.context ?? ''), question));
 
     const task = tasks.begin(context, input.requestId, () => {
       const desk = context.desk();
@@ -61,8 +62,5 @@ export const ask = defineTool({
 });
 
 function flatten(text: string): string {
-  return text
-    .replace(/^[ \t]*[-*•][ \t]+/gm, '')
-    .replace(/\s+/g, ' ')
-    .trim();
+  return evened(text.replace(/^[ \t]*[-*•][ \t]+/gm, ''));
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { lines } from '../../base/text.ts';
 import { describeStart, type ToldBrowser } from '../../ownership/browser-session.ts';
 import { defineTool } from '../tool.ts';
 
@@ -26,12 +27,12 @@ export const connect = defineTool({
   },
 
   word({ signedIn, closedTabs, owner, ...start }) {
-    const lines = [
+    const text = lines(
       describeStart(start),
       closedTabs !== undefined && `Closed ${closedTabs} of your own tabs`,
       `Connected to Perplexity as ${owner}`,
       signedIn === false && 'The browser is signed out of Perplexity. For the user to sign in, connect with show.',
-    ];
-    return { text: lines.filter(Boolean).join('\n') };
+    );
+    return { text };
   },
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { evened, lines, shorten } from '../../base/text.ts';
 import { isNamed } from '../../perplexity/names.ts';
 import { AskTask } from '../tasks/ask-task.ts';
 import type { TaskReport } from '../tasks/task.ts';
@@ -58,11 +59,11 @@ export const shortcut = defineTool({
 
   word(data, delivery) {
     if ('status' in data) return wordFirst(data, delivery);
-    const lines = data.shortcuts.map(({ name, prompt }) => {
-      const preview = prompt.replace(/\s+/g, ' ').trim();
-      return `  /${name}${preview && `: ${preview.slice(0, PREVIEW_LENGTH)}${preview.length > PREVIEW_LENGTH ? '…' : ''}`}`;
+    const listed = data.shortcuts.map(({ name, prompt }) => {
+      const preview = shorten(evened(prompt), PREVIEW_LENGTH);
+      return `  /${name}${preview && `: ${preview}`}`;
     });
-    const text = lines.length > 0 ? ['Shortcuts:', ...lines].join('\n') : 'This account has no shortcuts.';
+    const text = listed.length > 0 ? lines('Shortcuts:', ...listed) : 'This account has no shortcuts.';
     const message = `There is no shortcut named "${data.unknownName}".`;
     return { text, error: data.unknownName ? { code: 'INVALID_INPUT', message } : undefined };
   },

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { lines } from '../../base/text.ts';
 import { even } from '../../page/reading/notation.ts';
 import type { Request } from '../../playbooks/approvals.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { lines, oneLine } from '../wording/page.ts';
+import { oneLine } from '../wording/page.ts';
 
 export const approve: Tool = defineTool({
   name: 'approve',

@@ -1,6 +1,7 @@
 import { parse as parsePath } from 'node:path';
 import { z } from 'zod';
 import { CometError, messageOf } from '../../base/errors.ts';
+import { counted, lines } from '../../base/text.ts';
 import { allSteps, type Input } from '../../playbooks/format.ts';
 import type { Library, Loaded } from '../../playbooks/library.ts';
 import { playbookSchema } from '../../playbooks/schema.ts';
@@ -11,7 +12,7 @@ import { INPUTS, inputsIn, libraryOf, planFor } from '../tasks/playbook/plan.ts'
 import { resumePlaybook, startPlaybook } from '../tasks/playbook/start.ts';
 import type { Task, TaskReport } from '../tasks/task.ts';
 import { type Command, defineTool, type Tool, wordAsJson } from '../tool.ts';
-import { lines, oneLine } from '../wording/page.ts';
+import { oneLine } from '../wording/page.ts';
 import { wordFirst } from '../wording/task.ts';
 import { type Saved, savePlaybook } from './save.ts';
 
@@ -177,12 +178,12 @@ function described({ playbook: saved, text, secrets, notes }: Saved): Described 
   return { done: 'Saved', playbook: summaryOf(saved), text, secrets, notes };
 }
 
-function describe({ name, file, description, inputs = {}, steps, problem }: Summary): string {
+function describe({ name, file, description, inputs = {}, steps = 0, problem }: Summary): string {
   const each = Object.entries(inputs).map(([input, spec]) =>
     spec.required ? input : `${input}=${JSON.stringify(spec.default ?? '')}`,
   );
   const facts = problem
     ? [`cannot run: ${problem}`]
-    : [`${steps} steps`, each.length > 0 && `inputs: ${each.join(', ')}`, description];
+    : [counted(steps, 'step'), each.length > 0 && `inputs: ${each.join(', ')}`, description];
   return `${name} (${file}): ${facts.flatMap((fact) => (fact ? oneLine(fact) : [])).join('; ')}`;
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, join, parse as parsePath } from 'node:path';
 import { CometError } from '../../base/errors.ts';
+import { counted } from '../../base/text.ts';
 import { saveAs } from '../../guards/save.ts';
 import { fromRecorder, isRecording } from '../../playbooks/devtools.ts';
 import { refusal } from '../../playbooks/findings.ts';
@@ -90,7 +91,7 @@ function fromRun({ runId: named, inputs }: SaveRequest, { recorder, identity }: 
   return {
     ...draft,
     runId,
-    notes: [...draft.notes, ...(failed > 0 ? [`${failed} step(s) that did not succeed were left out.`] : [])],
+    notes: [...draft.notes, ...(failed > 0 ? [`Left out: ${counted(failed, 'step')} that did not succeed.`] : [])],
   };
 }
 

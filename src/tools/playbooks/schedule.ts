@@ -1,11 +1,11 @@
 import { parse as parsePath } from 'node:path';
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { lines } from '../../base/text.ts';
 import { IF_MISSED, type Schedules } from '../../playbooks/schedules.ts';
 import { type Actor, id } from '../../runs/run.ts';
 import { INPUTS, inputsIn, type Plan, planFor, storable } from '../tasks/playbook/plan.ts';
 import { defineTool, type Terms, type Tool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 
 /** What a schedule keeps of the call that added it. */
 export interface Scheduled {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { shorten } from '../../base/text.ts';
 import { LONGEST_WAIT_MS } from '../../base/wait.ts';
 import { newRunId } from '../../runs/operation.ts';
-import { id, type Run, shorten } from '../../runs/run.ts';
+import { id, type Run } from '../../runs/run.ts';
 import { Batch } from '../../steps/batch.ts';
 import { parseSteps } from '../../steps/step.ts';
 import { stepsInTextOrFile } from '../../steps/written.ts';

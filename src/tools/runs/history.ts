@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { lines, paragraphs } from '../../base/text.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import { notYourRun } from '../../runs/access.ts';
 import type { RunEvent } from '../../runs/feed.ts';
 import { isOpen } from '../../runs/lifecycle.ts';
 import { id, type Run } from '../../runs/run.ts';
 import { type Context, defineTool, type Tool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 import { viewOf } from '../wording/result-view.ts';
 import { describeEntry, describeEvent, describeRun, runTable, type TitledRun } from '../wording/runs.ts';
 import { FILTER_ARGUMENTS, filterOf, maySee } from './filter.ts';
@@ -87,11 +87,10 @@ export const runsShow: Tool = defineTool({
   word({ journal, result, children, backup, ...run }) {
     const produced =
       result && (result.answer ?? JSON.stringify(viewOf(result, run.runId, Number.POSITIVE_INFINITY), null, 2));
-    const parts = [
+    const content = paragraphs(
       journal.length > 0 && `Journal:\n${journal.map(describeEntry).join('\n')}`,
       produced && `Result:\n${produced}`,
-    ];
-    const content = parts.filter(Boolean).join('\n\n');
+    );
     return {
       text: lines(
         describeRun(run),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
-import { id, shorten } from '../../runs/run.ts';
+import { shorten } from '../../base/text.ts';
+import { id } from '../../runs/run.ts';
 import { type ListedRun, type RunStatus, StatusReader, type ThreadStatus } from '../../runs/status.ts';
 import { SYNC_TIMEOUT_MS } from '../../runs/sync/outbox.ts';
 import { type Context, defineTool, wordAsJson } from '../tool.ts';

@@ -3,11 +3,11 @@ import { z } from 'zod';
 import { toCsv } from '../../base/csv.ts';
 import { CometError } from '../../base/errors.ts';
 import { resolvePath } from '../../base/path.ts';
+import { counted, lines } from '../../base/text.ts';
 import { BACKUP_VERSION, type Backup } from '../../runs/backups.ts';
 import { prune } from '../../runs/prune.ts';
 import type { Filter } from '../../runs/store/run-table.ts';
 import { type Context, defineTool, type Tool } from '../tool.ts';
-import { lines } from '../wording/page.ts';
 import { FILTER_ARGUMENTS, filterOf, maySee } from './filter.ts';
 
 const AT_ONCE = 500;
@@ -63,7 +63,7 @@ export const runsExport: Tool = defineTool({
     };
   },
   word: (data) => ({
-    text: 'path' in data ? `Wrote ${counted(data.count)} to ${data.path}` : render(data.runs, data.format),
+    text: 'path' in data ? `Wrote ${counted(data.count, 'run')} to ${data.path}` : render(data.runs, data.format),
   }),
 });
 
@@ -88,7 +88,7 @@ export const runsPrune: Tool = defineTool({
     const { keepDays, keepRuns } = { ...records.settings(), ...input };
     return { removed: await prune(records, { keepDays, keepRuns }) };
   },
-  word: ({ removed }) => ({ text: `Removed ${counted(removed)}.` }),
+  word: ({ removed }) => ({ text: `Removed ${counted(removed, 'run')}.` }),
 });
 
 export const runsImport: Tool = defineTool({
@@ -103,7 +103,7 @@ export const runsImport: Tool = defineTool({
   word: ({ imported, known, skipped, setAside }) => ({
     text: lines(
       setAside && `The damaged store was kept as ${setAside}`,
-      `Imported ${counted(imported)}; ${known} known already; ${skipped.length} skipped.`,
+      `Imported ${counted(imported, 'run')}; ${known} known already; ${skipped.length} skipped.`,
       ...skipped.slice(0, SKIPPED_SHOWN).map(({ file, why }) => `Skipped ${file}: ${why}`),
       skipped.length > SKIPPED_SHOWN && 'For the others, add --json.',
     ),
@@ -138,8 +138,4 @@ function render(runs: Backup[], format: 'json' | 'csv'): string {
     /\r?\n$/,
     '',
   );
-}
-
-function counted(count: number): string {
-  return `${count} run${count === 1 ? '' : 's'}`;
 }

@@ -1,4 +1,5 @@
 import { ignore, toCometError } from '../../base/errors.ts';
+import { paragraphs } from '../../base/text.ts';
 import { LONGEST_WAIT_MS, within } from '../../base/wait.ts';
 import type { Outcome } from '../../runs/queue.ts';
 import type { Result } from '../../runs/run.ts';
@@ -51,7 +52,7 @@ export async function carryOut({ work, tabId }: Job, site: JobSite): Promise<Out
     case 'errand': {
       const where =
         tabId && `Work in the tab that is open at ${site.recorder.mask((await site.tabs.named(tabId)).url)}`;
-      const text = [work.prompt, where].filter(Boolean).join('\n\n');
+      const text = paragraphs(work.prompt, where);
       const start = (): AskTask => AskTask.start(site, { text, mode: 'search', attachments: [] }, { newChat: true });
       return outcomeOf(await runPart(site, () => start().recordAsStep(site.task.id)));
     }

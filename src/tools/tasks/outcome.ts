@@ -1,3 +1,4 @@
+import { firstLine } from '../../base/text.ts';
 import type { Outcome } from '../../runs/queue.ts';
 import type { Entry, Result } from '../../runs/run.ts';
 import type { TaskReport } from './task.ts';
@@ -17,5 +18,5 @@ export function outcomeOf(result: Result & TaskReport): Outcome {
   if (result.status === 'completed') return { action: 'complete', ...changes };
   const why = result.kind === 'playbook' ? result.error?.message : undefined;
   if (result.status !== 'failed') return { action: 'abort', reason: why ?? STOPPED_BY_CALLER, ...changes };
-  return { action: 'fail', reason: result.error?.message.split('\n')[0], ...changes };
+  return { action: 'fail', reason: result.error && firstLine(result.error.message), ...changes };
 }

@@ -1,3 +1,4 @@
+import { lines, paragraphs } from '../../base/text.ts';
 import type { Report } from '../../perplexity/report.ts';
 import type { Need, Question } from '../../perplexity/stream/activity.ts';
 import type { Delivery, Worded } from '../tool.ts';
@@ -58,16 +59,16 @@ function working(report: Report, { showsProgress: isAtShell }: Delivery): string
   const current = waitingFor
     ? `Waiting for ${waitingFor.kind === 'consent' ? "the user's consent" : 'answers'}`
     : currentStep;
-  const lines = [
+  const status = lines(
     'Status: WORKING',
     `Task ID: ${taskId}`,
     `Current: ${oneLine(current)}`,
     `Browsing: ${oneLine(browsingUrl ?? 'none')}`,
     `Steps:${steps.length === 0 ? ' none yet' : earlier > 0 ? ` (after ${earlier} earlier ones)` : ''}`,
     ...steps.slice(-SHOWN_STEPS).map((step) => `  - ${oneLine(step)}`),
-  ];
+  );
   return paragraphs(
-    lines.join('\n'),
+    status,
     waitingFor && describeNeed(waitingFor, isAtShell ? 'cli' : 'mcp'),
     ...notes.map((note) => `Note: ${note}`),
     isAtShell
@@ -99,10 +100,6 @@ function body(report: Report, from: number, pageSize: number): string {
     partialAnswer && 'Partial answer (incomplete):',
     page.text,
     page.to < page.total && more,
-    closing.filter(Boolean).join('\n'),
+    lines(...closing),
   );
-}
-
-function paragraphs(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n');
 }

@@ -1,8 +1,9 @@
+import { counted, lines } from '../../base/text.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import type { SavedDownload } from '../../ownership/tab-downloads.ts';
 import type { BatchReport, StepResult } from '../../steps/batch.ts';
 import type { Delivery, Worded } from '../tool.ts';
-import { lines, oneLine, titled } from './page.ts';
+import { oneLine, titled } from './page.ts';
 import { pageOf } from './paging.ts';
 
 export function wordBatch(report: BatchReport, from: number, delivery: Delivery): Worded {
@@ -51,7 +52,7 @@ export function describeDownload({ name, state, path, bytes, failure }: SavedDow
 function outcome({ status, steps, totalSteps, current, tabId }: BatchReport): string {
   const where = tabId ? ` in tab ${tabId}` : '';
   const done = steps.length;
-  if (status === 'completed') return `Done: ${done} step${done === 1 ? '' : 's'}${where}.`;
+  if (status === 'completed') return `Done: ${counted(done, 'step')}${where}.`;
   if (!current) return `All ${totalSteps} steps ran${where}, and then this happened.`;
   const effect = current.acted ? 'after its input was sent, so it may have had its effect' : 'before it did anything';
   const before = done === 0 ? 'No step ran to its end.' : `${range(1, done)} ran.`;

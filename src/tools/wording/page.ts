@@ -1,4 +1,5 @@
 import { type ErrorCode, failureText } from '../../base/errors.ts';
+import { evened, lines, shorten } from '../../base/text.ts';
 import { untrusted, withoutMarkers } from '../../guards/untrusted.ts';
 
 /** Errors that quote a page: its elements, its options, its dialogs. */
@@ -21,12 +22,7 @@ export function failureOf({ code, message }: { code: ErrorCode; message: string 
 
 /** Text from a page must not pass for one of the reply's own lines. */
 export function oneLine(text: string): string {
-  const line = text.replace(/\s+/g, ' ').trim();
-  return line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
-}
-
-export function lines(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join('\n');
+  return shorten(evened(text), LONGEST_LINE);
 }
 
 /** "Statements - https://bank.example/statements" */

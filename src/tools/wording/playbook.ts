@@ -1,10 +1,11 @@
+import { counted, lines } from '../../base/text.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import { isRecord } from '../../playbooks/values.ts';
 import type { Waiting } from '../tasks/playbook/live-stage.ts';
 import type { PlaybookReport } from '../tasks/playbook/playbook-task.ts';
 import type { Delivery, Worded } from '../tool.ts';
 import { asTable } from './batch.ts';
-import { lines, oneLine, titled } from './page.ts';
+import { oneLine, titled } from './page.ts';
 import { pageOf } from './paging.ts';
 
 const SHOWN_STEPS = 5;
@@ -48,7 +49,7 @@ export function describeWaiting({ kind, message, until }: Waiting, runId: string
 }
 
 function outcome({ status, name, taskId, stepsDone, stepsBefore, current }: PlaybookReport): string {
-  const count = `${stepsDone} step${stepsDone === 1 ? '' : 's'}${stepsBefore > 0 ? `, after ${stepsBefore} in earlier runs` : ''}`;
+  const count = `${counted(stepsDone, 'step')}${stepsBefore > 0 ? `, after ${stepsBefore} in earlier runs` : ''}`;
   if (status === 'completed') return `Done: ${oneLine(name)} ran ${count} (run ${taskId}).`;
   const ended = status === 'stopped' ? 'was stopped' : 'failed';
   if (!current) return `${oneLine(name)} ${ended} after ${count} (run ${taskId}).`;

@@ -1,4 +1,5 @@
-import { type Result, shorten } from '../../runs/run.ts';
+import { shorten } from '../../base/text.ts';
+import type { Result } from '../../runs/run.ts';
 import type { TaskReport } from '../tasks/task.ts';
 import { describeStep } from './batch.ts';
 

@@ -1,6 +1,7 @@
+import { duration, evened, lines, shorten } from '../../base/text.ts';
 import type { RunEvent } from '../../runs/feed.ts';
 import type { Entry, Run } from '../../runs/run.ts';
-import { lines, oneLine } from './page.ts';
+import { oneLine } from './page.ts';
 
 const LONGEST_TITLE = 60;
 
@@ -15,7 +16,7 @@ export function runTable(runs: TitledRun[]): string {
     run.delegatedBy ?? owner,
     localTime(createdAt),
     durationOf(run),
-    oneLine(title).slice(0, LONGEST_TITLE),
+    shorten(evened(title), LONGEST_TITLE),
   ]);
   const table = [['RUN', 'STATUS', 'KIND', 'AGENT', 'STARTED', 'TOOK', 'ABOUT'], ...rows];
   const widths = table.reduce<number[]>((most, row) => row.map((cell, at) => Math.max(cell.length, most[at] ?? 0)), []);
@@ -45,9 +46,7 @@ export function describeRun(run: Run): string {
     Audit: run.auditSessionId,
     Metadata: Object.keys(run.metadata).length > 0 && JSON.stringify(run.metadata),
   };
-  return lines(
-    ...Object.entries(fields).map(([name, value]) => (value ? `${name}: ${value.replace(/\s+/g, ' ')}` : undefined)),
-  );
+  return lines(...Object.entries(fields).map(([name, value]) => (value ? `${name}: ${evened(value)}` : undefined)));
 }
 
 export function describeEntry(entry: Entry): string {
@@ -76,11 +75,6 @@ function entryLine({ action, detail, outcome, durationMs }: Entry): string {
 
 function durationOf({ startedAt, endedAt }: Pick<Run, 'startedAt' | 'endedAt'>): string {
   return startedAt && endedAt ? duration(Date.parse(endedAt) - Date.parse(startedAt)) : '';
-}
-
-function duration(ms: number): string {
-  if (ms < 1000) return `${ms} ms`;
-  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
 }
 
 /** 2026-01-31 09:30:00 */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CometError, messageOf } from '../../../base/errors.ts';
+import { withFullStop } from '../../../base/text.ts';
 import { isSensitiveName } from '../../../guards/secrets.ts';
 import { matchInputs } from '../../../playbooks/check.ts';
 import { expressionsIn } from '../../../playbooks/check-fields.ts';
@@ -96,6 +97,6 @@ function checkedInputs(playbook: Loaded, { inputs, withheld }: Plan): Plan['inpu
     if (missing) throw new Error(`The input ${missing} was not stored, since it may be a secret. Give it again`);
     return matched;
   } catch (error) {
-    throw new CometError('INVALID_INPUT', `${messageOf(error).replace(/(?<![.?])$/, '.')} No step has run.`);
+    throw new CometError('INVALID_INPUT', `${withFullStop(messageOf(error))} No step has run.`);
   }
 }

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CometError } from '../../../base/errors.ts';
+import { shorten } from '../../../base/text.ts';
 import type { Mark, Verdict } from '../../../playbooks/trail.ts';
 import { isOpen } from '../../../runs/lifecycle.ts';
 import { newRunId } from '../../../runs/operation.ts';
-import { shorten } from '../../../runs/run.ts';
 import type { Context } from '../../tool.ts';
 import { Recorder } from '../recorder.ts';
 import type { Task } from '../task.ts';
