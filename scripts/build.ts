@@ -1,12 +1,12 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { type BuildOptions, build, type Metafile } from 'esbuild';
+import { replaceFile } from '../src/base/replace-file.ts';
 import { catalog } from '../src/tools/catalog.ts';
+import { ROOT } from './command.ts';
 
-const root = join(dirname(fileURLToPath(import.meta.url)), '..');
-const dist = join(root, 'dist');
-const shared = { absWorkingDir: root, bundle: true, outdir: dist, write: false, metafile: true } satisfies BuildOptions;
+const dist = join(ROOT, 'dist');
+const shared = { absWorkingDir: ROOT, bundle: true, outdir: dist, write: false, metafile: true } satisfies BuildOptions;
 
 // CommonJS, because Node starts it faster.
 const programs = await build({
@@ -28,7 +28,7 @@ const programs = await build({
 });
 
 // Each evaluates to its default export, and leaves no global behind.
-const pageSources = readdirSync(join(root, 'src'), { recursive: true, encoding: 'utf8' }).filter((path) =>
+const pageSources = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' }).filter((path) =>
   path.endsWith('.page.ts'),
 );
 const pageScripts = await build({
@@ -55,7 +55,7 @@ const dashboard = await build({
 });
 const builds = [programs, pageScripts, dashboard];
 
-const extension = join(root, 'src/browser/extension/unpacked');
+const extension = join(ROOT, 'src/browser/extension/unpacked');
 
 mkdirSync(join(dist, 'extension'), { recursive: true });
 for (const name of readdirSync(extension)) replace(join(dist, 'extension', name), readFileSync(join(extension, name)));
@@ -68,19 +68,16 @@ replace(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences(builds.map(({ metafile 
 
 /** In one step, since a running bridge may read the file at any moment. */
 function replace(path: string, contents: string | Uint8Array): void {
-  const draft = `${path}.${process.pid}`;
-  writeFileSync(draft, contents);
-  if (path.endsWith('.cjs')) chmodSync(draft, 0o755);
-  renameSync(draft, path);
+  replaceFile(path, contents, { mode: path.endsWith('.cjs') ? 0o755 : undefined });
 }
 
 function licences(builds: Metafile[]): string {
   const inputs = builds.flatMap((metafile) => Object.keys(metafile.inputs));
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   const notices = [...folders].sort().map((folder) => {
-    const read = (file: string): string => readFileSync(join(root, folder, file), 'utf8');
+    const read = (file: string): string => readFileSync(join(ROOT, folder, file), 'utf8');
     const { name, version, license } = JSON.parse(read('package.json'));
-    const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    const files = readdirSync(join(ROOT, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
     return [`${name} ${version} (${license})`, ...files.map(read)].join('\n\n');
   });
   return notices.join(`\n\n${'-'.repeat(80)}\n\n`);

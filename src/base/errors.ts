@@ -78,6 +78,12 @@ export const EXIT_CODES = {
 
 export type ErrorCode = keyof typeof EXIT_CODES;
 
+/** An error as plain data, for a reply or a record. */
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+}
+
 /** A failure with a stable code. Its message names the cause and says what to do next. */
 export class CometError extends Error {
   constructor(
@@ -109,7 +115,21 @@ export function ignore(): undefined {
   return undefined;
 }
 
+/** What `work` gives, or undefined if it throws. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The same refusal has the same text on every front. */
+export function notYours(thing: string, owner: string, caller: string): CometError {
+  return new CometError('OWNERSHIP', `OwnershipError: ${thing} belongs to ${owner}, not to ${caller}`);
+}
+
 /** How every front words a failure. Bad input speaks for itself; the others carry their code. */
-export function failureText({ code, message }: { code: ErrorCode; message: string }, more = ''): string {
+export function failureText({ code, message }: Failure, more = ''): string {
   return [`Error: ${message}${code === 'INVALID_INPUT' ? '' : `\nCode: ${code}`}`, more].filter(Boolean).join('\n\n');
 }

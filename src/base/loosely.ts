@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isRecord, parseJson } from './json.ts';
 
 /** `newChat`, `new_chat`, `new-chat` and `NEWCHAT` are one name. */
 export function looseName(name: string): string {
@@ -18,7 +19,7 @@ export function loosely(schema: z.core.$ZodType, value: unknown): unknown {
   }
   if (schema instanceof z.ZodArray) return asList(value).map((item) => loosely(schema.element, item));
   if (schema instanceof z.ZodObject) return looseObject(schema, value);
-  if (schema instanceof z.ZodRecord && typeof value === 'object' && !Array.isArray(value)) {
+  if (schema instanceof z.ZodRecord && isRecord(value)) {
     return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, loosely(schema.valueType, field)]));
   }
   if (schema instanceof z.ZodString) return typeof value === 'number' ? String(value) : value;
@@ -38,8 +39,8 @@ export function describeIssues({ issues }: z.ZodError): string {
 }
 
 function looseObject({ shape }: z.ZodObject, value: unknown): unknown {
-  if (typeof value !== 'object' || Array.isArray(value)) return value;
-  const entries = Object.entries(value ?? {}).map(([written, field]) => {
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).map(([written, field]) => {
     const name = Object.keys(shape).find((known) => looseName(known) === looseName(written));
     return name ? [name, loosely(shape[name], field)] : [written, field];
   });
@@ -49,10 +50,5 @@ function looseObject({ shape }: z.ZodObject, value: unknown): unknown {
 /** Some clients send a list as JSON in a string. */
 function asList(value: unknown): unknown[] {
   if (Array.isArray(value)) return value;
-  try {
-    const parsed = typeof value === 'string' && /^\s*[[{]/.test(value) ? JSON.parse(value) : value;
-    return [parsed].flat();
-  } catch {
-    return [value];
-  }
+  return [(typeof value === 'string' && /^\s*[[{]/.test(value) && parseJson(value)) || value].flat();
 }

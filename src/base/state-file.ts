@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { z } from 'zod';
 import { CometError, hasCode } from './errors.ts';
 import { log } from './log.ts';
+import { replaceFile } from './replace-file.ts';
 
 /** A small versioned JSON file that the daemon keeps for itself. */
 export class StateFile<T extends object> {
@@ -33,9 +34,7 @@ export class StateFile<T extends object> {
   }
 
   write(state: T): void {
-    const draft = `${this.path}.${process.pid}.tmp`;
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, `${JSON.stringify({ version: this.version, ...state }, null, 2)}\n`, { mode: 0o600 });
-    renameSync(draft, this.path);
+    replaceFile(this.path, `${JSON.stringify({ version: this.version, ...state }, null, 2)}\n`, { mode: 0o600 });
   }
 }

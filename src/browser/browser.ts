@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Protocol } from 'devtools-protocol';
 import { CometError, hasCode, ignore } from '../base/errors.ts';
+import { isLoopback } from '../base/loopback.ts';
 import { Changes } from '../base/wait.ts';
 import { Connection } from '../cdp/connection.ts';
 import { Downloads } from './downloads.ts';
-import { guidOf, isLocal } from './endpoint.ts';
+import { guidOf } from './endpoint.ts';
 import { Extension } from './extension/extension.ts';
 import { EXTENSION_PAGE } from './extension/files.ts';
 import { Front } from './front/front.ts';
@@ -65,7 +66,7 @@ export class Browser {
         startedByBridge: origin.startedByBridge ?? false,
         profile: origin.profile,
         headless: userAgent.includes('Headless'),
-        pid: isLocal(url) ? await pidOf(connection) : undefined,
+        pid: isLoopback(url) ? await pidOf(connection) : undefined,
       };
       const needsWindowsPaths = host.platform === 'wsl' && userAgent.includes('Windows');
       const browser = new Browser(connection, info, needsWindowsPaths, settings);

@@ -1,4 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
+import { Listeners } from '../base/listeners.ts';
 import { log } from '../base/log.ts';
 import type { Session } from '../cdp/session.ts';
 import { Download } from './download.ts';
@@ -9,7 +10,7 @@ const STATES = { inProgress: 'running', completed: 'done', canceled: 'cancelled'
 
 /** Watches every download, the user's too. Where files go is set for the whole browser, so that is left alone. */
 export class Downloads {
-  readonly #listeners = new Set<(download: Download) => void>();
+  readonly #listeners = new Listeners<Download>('downloads');
   readonly #running = new Map<string, Download>();
   #watching = false;
 
@@ -22,8 +23,7 @@ export class Downloads {
   /** Returns the function that removes the listener. */
   onStart(listener: (download: Download) => void): () => void {
     if (!this.#watching) this.#watch();
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#listeners.on(listener);
   }
 
   #watch(): void {
@@ -43,7 +43,7 @@ export class Downloads {
   #begin(event: Protocol.Browser.DownloadWillBeginEvent): void {
     const download = new Download(this.session, event, this.targets.get(event.frameId)?.openerId);
     this.#running.set(event.guid, download);
-    for (const listener of [...this.#listeners]) listener(download);
+    this.#listeners.tell(download);
   }
 
   #progress({ guid, state, receivedBytes, filePath }: Protocol.Browser.DownloadProgressEvent): void {

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { ignore } from '../base/errors.ts';
-import { LOOPBACK } from './ports.ts';
+import { parseJson } from '../base/json.ts';
+import { isLoopback, LOOPBACK } from '../base/loopback.ts';
 import { isCometUrl } from './products.ts';
 
 const Version = z.object({ webSocketDebuggerUrl: z.url() });
@@ -14,10 +15,6 @@ const TargetList = z.array(z.object({ url: z.string() }));
 
 export function localUrl(port: number, address: string = LOOPBACK): URL {
   return new URL(`http://${address}:${port}`);
-}
-
-export function isLocal(url: URL): boolean {
-  return [LOOPBACK, 'localhost', '[::1]'].includes(url.hostname);
 }
 
 /** The id in a browser's WebSocket URL, which is new with every start. */
@@ -29,8 +26,8 @@ export function guidOf(socketUrl: string): string | undefined {
 export async function findSocketUrl(base: URL, profiles: string[], timeoutMs: number): Promise<string | undefined> {
   const body = await get(base, '/json/version', timeoutMs);
   if (body === undefined) return undefined;
-  const announced = parse(Version, body)?.webSocketDebuggerUrl;
-  const path = announced ? pathOf(new URL(announced)) : isLocal(base) && activePath(Number(base.port), profiles);
+  const announced = Version.safeParse(parseJson(body)).data?.webSocketDebuggerUrl;
+  const path = announced ? pathOf(new URL(announced)) : isLoopback(base) && activePath(Number(base.port), profiles);
   if (!path) return undefined;
   // The address that a browser announces is wrong behind a tunnel, and lacks the credentials.
   const url = new URL(path, base);
@@ -41,7 +38,7 @@ export async function findSocketUrl(base: URL, profiles: string[], timeoutMs: nu
 
 /** Asks over HTTP, so that no debugger connects to a browser that turns out to be another. */
 export async function showsComet(base: URL, timeoutMs: number): Promise<boolean> {
-  const targets = parse(TargetList, (await get(base, '/json/list', timeoutMs)) ?? '');
+  const targets = TargetList.safeParse(parseJson(await get(base, '/json/list', timeoutMs))).data;
   return targets?.some(({ url }) => isCometUrl(url)) ?? false;
 }
 
@@ -74,12 +71,4 @@ async function get(base: URL, path: string, timeoutMs: number): Promise<string |
   return once(request, 'response')
     .then(([response]) => text(response))
     .catch(ignore);
-}
-
-function parse<T>(schema: z.ZodType<T>, json: string): T | undefined {
-  try {
-    return schema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
 }

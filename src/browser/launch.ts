@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ignore, messageOf } from '../base/errors.ts';
+import { attempt, ignore, messageOf } from '../base/errors.ts';
 import { pollUntil } from '../base/wait.ts';
 import { Browser } from './browser.ts';
 import { unpackExtension } from './extension/files.ts';
@@ -56,7 +56,9 @@ export class Launch {
     const { install, settings, host, folder } = this.plan;
     mkdirSync(folder ?? settings.home, { recursive: true, mode: 0o700 });
     if (folder && install.name === COMET) skipOnboarding(folder);
-    const args = this.plan.args(this.port, this.#extensionFolder());
+    // The browser starts without the extension rather than not at all.
+    const extension = attempt(() => unpackExtension(settings));
+    const args = this.plan.args(this.port, extension);
     const output = openSync(this.#logPath, 'w', 0o600);
     try {
       const child = spawn(install.path, args, { detached: true, stdio: ['ignore', output, output], env: host.env });
@@ -67,15 +69,6 @@ export class Launch {
       throw startFailed(this.plan, `could not be run (${messageOf(error)})`, this.#logPath);
     } finally {
       closeSync(output);
-    }
-  }
-
-  /** The browser starts without the extension rather than not at all. */
-  #extensionFolder(): string | undefined {
-    try {
-      return unpackExtension(this.plan.settings);
-    } catch {
-      return undefined;
     }
   }
 

@@ -1,12 +1,13 @@
 import { CometError, ignore } from '../base/errors.ts';
+import { isLoopback, LOOPBACK } from '../base/loopback.ts';
 import { pollUntil } from '../base/wait.ts';
 import { Browser, type Origin } from './browser.ts';
-import { findSocketUrl, guidOf, isLocal, localUrl, readActivePort, showsComet } from './endpoint.ts';
+import { findSocketUrl, guidOf, localUrl, readActivePort, showsComet } from './endpoint.ts';
 import { cdpUrlUnreachable, portTaken } from './failures.ts';
 import type { Host } from './host.ts';
 import { everydayProfiles } from './installs.ts';
 import { EVERYDAY_PROFILE, lastingProfile, type Plan } from './plan.ts';
-import { isListening, LOOPBACK } from './ports.ts';
+import { isListening } from './ports.ts';
 import { type RunningProgram, runsUnder } from './process-list.ts';
 import { listPrograms } from './processes.ts';
 import { COMET, productName } from './products.ts';
@@ -73,7 +74,7 @@ export class Locator {
       throw new CometError('INVALID_CONFIG', 'COMET_CDP_URL is no http or ws URL. Write it as http://127.0.0.1:9222.');
     }
     const url = new URL(text);
-    const owners = isLocal(url) ? await this.#claiming(Number(url.port)) : [];
+    const owners = isLoopback(url) ? await this.#claiming(Number(url.port)) : [];
     const browser = url.protocol.startsWith('ws')
       ? await this.#open(url.href, owners)
       : await this.#behind(url, PATIENT_MS, owners);

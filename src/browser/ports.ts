@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
+import { LOOPBACK } from '../base/loopback.ts';
 
-export const LOOPBACK = '127.0.0.1';
 const CONNECT_TIMEOUT_MS = 500;
 
 export async function isListening(port: number): Promise<boolean> {

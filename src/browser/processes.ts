@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { CometError } from '../base/errors.ts';
+import { attempt, CometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { isAlive } from '../base/process.ts';
 import { pollUntil } from '../base/wait.ts';
@@ -73,17 +73,9 @@ function linuxStatus(pid: number): { state?: string; parentPid: number } | undef
   return match ? { state: match[1], parentPid: Number(match[2]) } : undefined;
 }
 
+/** A process can exit at any moment. */
 function readProc(pid: number, file: string): string {
   return attempt(() => readFileSync(`/proc/${pid}/${file}`, 'utf8')) ?? '';
-}
-
-/** A process can exit at any moment. */
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }
 
 /** A tool that fails gives no output: a start then still notices an open browser, by the hand-over. */

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { failureText, hasCode } from '../base/errors.ts';
+import { type Failure, failureText, hasCode } from '../base/errors.ts';
 import { lines } from '../base/text.ts';
 import type { Afterword, Reply } from '../link/protocol.ts';
 
@@ -31,7 +31,7 @@ export function printAfterword(afterword: Afterword): void {
   else process.stderr.write(`${harmless(afterword.err)}\n`);
 }
 
-export function printFailure({ code, message }: NonNullable<Reply['error']>, json: boolean): void {
+export function printFailure({ code, message }: Failure, json: boolean): void {
   printReply({ text: failureText({ code, message }), warnings: [], error: { code, message } }, json, '');
 }
 

@@ -1,5 +1,6 @@
 import { Command as Commander, Option } from 'commander';
 import { CometError, messageOf } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
 import { VERSION } from '../link/protocol.ts';
 import type { CatalogEntry, Schema } from '../tools/catalog.ts';
 import type { Command } from '../tools/tool.ts';
@@ -167,7 +168,7 @@ function unmark(value: unknown): unknown {
 function parseArguments(json: string): Record<string, unknown> {
   try {
     const args = JSON.parse(json);
-    if (typeof args !== 'object' || args === null || Array.isArray(args)) throw new Error('it is not an object');
+    if (!isRecord(args)) throw new Error('it is not an object');
     return args;
   } catch (error) {
     throw new CometError('INVALID_INPUT', `The arguments must be JSON, like '{"prompt":"Hello"}': ${messageOf(error)}`);

@@ -1,5 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { CometError } from '../base/errors.ts';
+import { readAtMost } from '../base/stream.ts';
 import { decodeText } from '../base/text-file.ts';
 import { warn } from './output.ts';
 
@@ -35,15 +36,10 @@ export async function readStdin(need: 'required' | 'optional'): Promise<string> 
     return '';
   }
 
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stdin) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > LARGEST_INPUT_BYTES) throw new CometError('INVALID_INPUT', 'stdin is larger than the limit of 2 MB.');
-  }
+  const bytes = await readAtMost(stdin, LARGEST_INPUT_BYTES);
+  if (!bytes) throw new CometError('INVALID_INPUT', 'stdin is larger than the limit of 2 MB.');
   try {
-    return decodeText(Buffer.concat(chunks));
+    return decodeText(bytes);
   } catch {
     throw new CometError('INVALID_INPUT', 'stdin is not UTF-8 text. Convert it, or pass the file with --attach.');
   }

@@ -1,5 +1,5 @@
-import { ignore, messageOf, toCometError } from '../base/errors.ts';
-import { log } from '../base/log.ts';
+import { attempt, ignore, messageOf } from '../base/errors.ts';
+import { failureOf, log } from '../base/log.ts';
 import { Browsers } from '../browser/browsers.ts';
 import { Passphrase } from '../guards/passphrase.ts';
 import { SecretStore } from '../guards/secret-store.ts';
@@ -20,7 +20,7 @@ import { checkAnswerer, Person } from '../tools/person.ts';
 import { runOnRecord } from '../tools/tasks/call-entry.ts';
 import { Tasks } from '../tools/tasks/tasks.ts';
 import type { Context, Delivery, Tool } from '../tools/tool.ts';
-import { failureOf } from '../tools/wording/page.ts';
+import { wordFailure } from '../tools/wording/page.ts';
 import type { Caller } from './caller.ts';
 import { readVariables } from './config.ts';
 import { DashboardFront } from './dashboard-front.ts';
@@ -136,7 +136,8 @@ export class Bridge {
     try {
       const tool = findTool(name, caller);
       checkAnswerer(tool, delivery.answerer);
-      if (tool.needs === 'variables') this.#refreshIfValid();
+      // Such a tool reports a mistake in the settings by itself.
+      if (tool.needs === 'variables') attempt(() => this.settings.refresh());
       else if (tool.needs !== 'nothing') {
         this.settings.refresh();
         warnings.push(...this.settings.warningsFor(caller.env));
@@ -152,12 +153,11 @@ export class Bridge {
       const data = secrets.maskAll(await runOnRecord(tool, input, context, this.#workplaces.locatorFor(context)));
       if (tool.needs === 'identity' && pause.since) warnings.push(HELD);
       const worded = tool.word(data, delivery);
-      return { ...worded, text: worded.error ? failureOf(worded.error, worded.text) : worded.text, data, warnings };
+      return { ...worded, text: worded.error ? wordFailure(worded.error, worded.text) : worded.text, data, warnings };
     } catch (cause) {
-      const { code, message } = toCometError(cause);
-      if (code === 'INTERNAL') log(`${name} failed`, cause);
+      const { code, message } = failureOf(name, cause);
       const error = { code, message: secrets.mask(message) };
-      return { text: failureOf(error), warnings, error };
+      return { text: wordFailure(error), warnings, error };
     } finally {
       this.#callsInFlight--;
       endPauseWatch();
@@ -189,14 +189,6 @@ export class Bridge {
       dashboardLink: (isPerson) => this.dashboard.link(isPerson),
       warn: (message) => void warnings.push(message),
     };
-  }
-
-  #refreshIfValid(): void {
-    try {
-      this.settings.refresh();
-    } catch {
-      // The tool reports it.
-    }
   }
 
   /** A sub-agent, which names itself in each call, is present for that call alone. */

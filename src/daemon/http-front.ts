@@ -1,8 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { randomHex } from '../base/crypto.ts';
 import { CometError } from '../base/errors.ts';
+import { LOOPBACK } from '../base/loopback.ts';
 import { decodeText } from '../base/text-file.ts';
 import { type Remote, remoteName, type Tokens } from '../guards/tokens.ts';
 import type { Access } from '../http/access.ts';
@@ -17,7 +18,7 @@ import { readVariable, token as tokenSchema } from './config.ts';
 import type { DashboardFront } from './dashboard-front.ts';
 import { type Backend, remoteAgent } from './remote.ts';
 
-const DEFAULT = { host: '127.0.0.1', port: 3456 };
+const DEFAULT = { host: LOOPBACK, port: 3456 };
 const TOKEN_FILE = 'http-token';
 const DEFAULT_AGENT = 'remote';
 
@@ -96,7 +97,7 @@ function remoteIn(env: Record<string, string>): Remote {
 
 /** Made up once, so that the senders' settings stay right. */
 function tokenIn(file: string): string {
-  if (!existsSync(file)) writeFileSync(file, `${randomBytes(24).toString('hex')}\n`, { mode: 0o600 });
+  if (!existsSync(file)) writeFileSync(file, `${randomHex(24)}\n`, { mode: 0o600 });
   const { data } = tokenSchema.safeParse(decodeText(readFileSync(file)));
   if (!data) throw new CometError('INVALID_CONFIG', `${file} holds no token. Remove it, and a new one is made.`);
   return data;

@@ -1,9 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { connect, createServer, type Server } from 'node:net';
 import { dirname, join } from 'node:path';
-import { hasCode } from '../base/errors.ts';
+import { randomHex } from '../base/crypto.ts';
+import { attempt, hasCode } from '../base/errors.ts';
+import { replaceFile } from '../base/replace-file.ts';
 import { pollUntil } from '../base/wait.ts';
 import { SECRET_FILE, socketPath } from '../link/address.ts';
 import { assertPrivate } from '../link/client.ts';
@@ -33,15 +34,14 @@ export async function listen(home: string): Promise<Listening | undefined> {
     const secretFile = join(home, SECRET_FILE);
     if ((!isFile || existsSync(secretFile)) && (await answers(path))) return undefined;
 
-    const secret = randomBytes(32).toString('hex');
-    writeFileSync(`${secretFile}.tmp`, secret, { mode: 0o600 });
-    renameSync(`${secretFile}.tmp`, secretFile);
+    const secret = randomHex(32);
+    replaceFile(secretFile, secret, { mode: 0o600 });
     if (isFile) rmSync(path, { force: true });
     const server = createServer().listen(path);
     await once(server, 'listening');
     if (isFile) chmodSync(path, 0o600);
 
-    const identity = (): string => `${contentOf(secretFile)} ${isFile && inodeOf(path)}`;
+    const identity = (): string => `${attempt(() => readFileSync(secretFile, 'utf8'))} ${isFile && inodeOf(path)}`;
     const own = identity();
     const isReachable = (): boolean => identity() === own;
     const release = (): void => {
@@ -76,14 +76,6 @@ function answers(path: string): Promise<boolean> {
     const probe = connect(path, () => resolve(Boolean(probe.destroy())));
     probe.on('error', () => resolve(false));
   });
-}
-
-function contentOf(path: string): string | undefined {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return undefined;
-  }
 }
 
 /** With its time, since a new file may get the number of one just removed. */

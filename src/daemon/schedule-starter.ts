@@ -1,9 +1,9 @@
+import { newId } from '../base/crypto.ts';
 import { notifyUser } from '../logins/notify.ts';
 import { todayIn } from '../playbooks/dates.ts';
 import type { Schedule, Starter } from '../playbooks/schedules.ts';
 import type { Keeper } from '../runs/keeper.ts';
 import { isOpen } from '../runs/lifecycle.ts';
-import { newRunId } from '../runs/operation.ts';
 import type { Scheduled } from '../tools/playbooks/schedule.ts';
 import { JOB_VERSION, type Job } from '../tools/tasks/jobs.ts';
 import type { Plan } from '../tools/tasks/playbook/plan.ts';
@@ -33,7 +33,7 @@ export class ScheduleStarter implements Starter {
   start({ name, timeZone, job: stored }: Schedule, due: Date): string {
     const { plan, terms, actor } = stored as Scheduled;
     const { queue, runs } = this.keeper.records;
-    const runId = newRunId('play');
+    const runId = newId('play');
     const job: Job = {
       version: JOB_VERSION,
       terms,

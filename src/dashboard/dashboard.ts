@@ -8,13 +8,13 @@ import { z } from 'zod';
 import { readAsset } from '../base/assets.ts';
 import { toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
+import { LOOPBACK } from '../base/loopback.ts';
 import { failure, statusOf } from '../http/failure.ts';
 import { ownOrigin } from '../http/guards.ts';
 import { api, bodyOf, type SignedIn } from './api.ts';
 import type { Parts } from './parts.ts';
 import { Sessions } from './sessions.ts';
 
-const LOOPBACK = '127.0.0.1';
 const LARGEST_BODY_BYTES = 16_000;
 /** A browser lets a hidden page ask once a minute. */
 const WATCHED_FOR_MS = 90_000;

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomHex, sha256 } from '../base/crypto.ts';
 
 const CODE_LIFE_MS = 5 * 60_000;
 const UNUSED_LIFE_MS = 12 * 3_600_000;
@@ -22,7 +22,7 @@ export class Sessions {
   /** Gives the token of a session, which holds only at the host and port where it was made. */
   trade(code: string, host: string): string | undefined {
     const pass = lookUp(this.#codes, code);
-    this.#codes.delete(digest(code));
+    this.#codes.delete(sha256(code));
     return pass && issue(this.#sessions, { ...pass, host, expiresAt: Date.now() + UNUSED_LIFE_MS });
   }
 
@@ -34,19 +34,15 @@ export class Sessions {
   }
 }
 
+/** They are kept by their hashes, so that the time which a look-up takes tells nothing of a secret. */
 function issue(passes: Map<string, Pass>, pass: Pass): string {
   for (const [key, { expiresAt }] of passes) if (expiresAt <= Date.now()) passes.delete(key);
-  const secret = randomBytes(24).toString('hex');
-  passes.set(digest(secret), pass);
+  const secret = randomHex(24);
+  passes.set(sha256(secret), pass);
   return secret;
 }
 
 function lookUp(passes: Map<string, Pass>, secret: string): Pass | undefined {
-  const pass = passes.get(digest(secret));
+  const pass = passes.get(sha256(secret));
   return pass && pass.expiresAt > Date.now() ? pass : undefined;
-}
-
-/** So that the time which a look-up takes tells nothing of a secret. */
-function digest(secret: string): string {
-  return createHash('sha256').update(secret).digest('hex');
 }

@@ -1,4 +1,5 @@
 import { CometError } from '../base/errors.ts';
+import { isLoopback } from '../base/loopback.ts';
 import { matchesSite, sitePatterns } from './sites.ts';
 import { SHORTEST_SECRET } from './spellings.ts';
 import { totpFrom } from './totp.ts';
@@ -13,7 +14,6 @@ export interface Binding {
 
 /** Windows stores no more. */
 const LONGEST_VALUE = 1200;
-const LOOPBACK = /^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/;
 
 /** `bank-password` and `BANK_PASSWORD` are one name. */
 export function secretName(written: string): string {
@@ -56,6 +56,5 @@ export function checkReceiver({ name, sites }: Binding, origin: string): void {
   if (!url || !sites.some((site) => matchesSite(site, url)))
     throw refuse(`is bound to ${sites.join(', ')}, and the field is in ${url ? origin : 'a frame of no site'}`);
   // Without TLS, anyone on the way could play the site.
-  if (url.protocol === 'http:' && !LOOPBACK.test(url.hostname))
-    throw refuse(`needs https, and the field is in ${origin}`);
+  if (url.protocol === 'http:' && !isLoopback(url)) throw refuse(`needs https, and the field is in ${origin}`);
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { AsyncEntry } from '@napi-rs/keyring';
+import { sha256 } from '../base/crypto.ts';
 import { CometError, messageOf } from '../base/errors.ts';
 import { firstLine } from '../base/text.ts';
 
@@ -12,7 +12,7 @@ export class Keychain {
 
   /** Each COMET_HOME has its own entries. */
   constructor(home: string) {
-    this.#prefix = createHash('sha256').update(home).digest('hex').slice(0, 8);
+    this.#prefix = sha256(home).slice(0, 8);
   }
 
   async get(name: string): Promise<string | undefined> {

@@ -1,7 +1,8 @@
-import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import { scrypt, timingSafeEqual } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { randomHex } from '../base/crypto.ts';
 import { CometError } from '../base/errors.ts';
 import { StateFile } from '../base/state-file.ts';
 import { Queue } from '../base/wait.ts';
@@ -62,7 +63,7 @@ export class Passphrase {
     return this.#turns.run(async () => {
       if (typed.trim().length < LENGTH.least || typed.length > LENGTH.most)
         throw new CometError('INVALID_INPUT', `A passphrase has ${LENGTH.least} to ${LENGTH.most} characters.`);
-      const salt = randomBytes(16).toString('hex');
+      const salt = randomHex(16);
       this.#file.write({ salt, hash: (await hashOf(typed, salt)).toString('hex'), wrongTries: 0, triedAt: 0 });
     });
   }

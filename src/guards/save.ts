@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, parse } from 'node:path';
+import { randomHex } from '../base/crypto.ts';
 import { hasCode } from '../base/errors.ts';
 
 /** Makes a new file, and fails if there is one. */
@@ -11,7 +11,7 @@ const LONGEST_STEM = 60;
 /** A file that is replaced stays whole until its successor is. */
 export async function saveAs(file: string, overwrite: boolean, create: Create): Promise<string> {
   await mkdir(dirname(file), { recursive: true });
-  const draft = overwrite ? `${file}.${randomBytes(4).toString('hex')}.part` : file;
+  const draft = overwrite ? `${file}.${randomHex(4)}.part` : file;
   try {
     await create(draft);
     if (overwrite) await rename(draft, file);

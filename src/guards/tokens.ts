@@ -1,6 +1,6 @@
-import { createHash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { randomHex, sha256 } from '../base/crypto.ts';
 import { CometError } from '../base/errors.ts';
 import { StateFile } from '../base/state-file.ts';
 
@@ -35,7 +35,7 @@ export class Tokens {
   }
 
   list(): Listed[] {
-    return this.#entries.map(({ sha256, ...listed }) => listed);
+    return this.#entries.map(({ sha256: _hash, ...listed }) => listed);
   }
 
   checkFree(agentId: string): void {
@@ -48,8 +48,8 @@ export class Tokens {
 
   create(remote: Remote): string {
     this.checkFree(remote.agentId);
-    const token = `comet_${randomBytes(32).toString('hex')}`;
-    const made = { ...remote, createdAt: new Date().toISOString(), sha256: hashOf(token) };
+    const token = `comet_${randomHex(32)}`;
+    const made = { ...remote, createdAt: new Date().toISOString(), sha256: sha256(token) };
     this.#file.write({ tokens: [...this.#entries, made] });
     return token;
   }
@@ -58,15 +58,15 @@ export class Tokens {
   revoke(agentId: string): string {
     const gone = this.#named(agentId);
     if (!gone) throw new CometError('INVALID_INPUT', `${agentId} has no token. \`comet token list\` shows who has.`);
-    this.#file.write({ tokens: this.#entries.filter(({ sha256 }) => sha256 !== gone.sha256) });
+    this.#file.write({ tokens: this.#entries.filter((each) => each.sha256 !== gone.sha256) });
     this.#revocations.get(gone.sha256)?.abort();
     this.#revocations.delete(gone.sha256);
     return gone.agentId;
   }
 
   holderOf(token: string): { remote: Remote; revoked: AbortSignal } | undefined {
-    const hash = hashOf(token);
-    const found = this.#entries.find(({ sha256 }) => sha256 === hash);
+    const hash = sha256(token);
+    const found = this.#entries.find((each) => each.sha256 === hash);
     if (!found) return undefined;
     const revocation = this.#revocations.get(hash) ?? new AbortController();
     this.#revocations.set(hash, revocation);
@@ -82,8 +82,4 @@ export class Tokens {
   #named(name: string): Entry | undefined {
     return this.#entries.find(({ agentId }) => agentId.toLowerCase() === name.trim().toLowerCase());
   }
-}
-
-export function hashOf(token: string): string {
-  return createHash('sha256').update(token).digest('hex');
 }

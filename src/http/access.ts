@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context, MiddlewareHandler } from 'hono';
+import { sha256 } from '../base/crypto.ts';
 import { CometError } from '../base/errors.ts';
 import type { FileRoot } from '../guards/file-root.ts';
-import { hashOf } from '../guards/tokens.ts';
 import type { Reply } from '../link/protocol.ts';
 import type { Delivery } from '../tools/tool.ts';
 import { failure } from './failure.ts';
@@ -42,13 +42,13 @@ export interface Admitted {
 export function admit(keys: Keys): MiddlewareHandler<Admitted> {
   const guesses = new Rate(LIMITS.wrongTokensAMinute);
   const uses = new Map<string, { rate: Rate; open: number }>();
-  const own = { hash: hashOf(keys.token), access: { agent: keys.agent, isCollector: true } };
+  const own = { hash: sha256(keys.token), access: { agent: keys.agent, isCollector: true } };
 
   return async (context, next) => {
     const [, token] = /^Bearer +(.+)$/i.exec(context.req.header('authorization') ?? '') ?? [];
     if (!token) return unauthorized();
     // Hashes are compared, so the time taken tells nothing of a token.
-    const hash = hashOf(token);
+    const hash = sha256(token);
     const made = keys.accessOf?.(token);
     // Made tokens cannot be guessed, so no guesser can lock them out.
     if (!made && guesses.waitSeconds > 0) return tooMany('Too many wrong tokens have been tried', guesses.waitSeconds);

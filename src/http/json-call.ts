@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
-import { CometError } from '../base/errors.ts';
+import { attempt, CometError } from '../base/errors.ts';
+import { isRecord, parseJson } from '../base/json.ts';
 import { decodeText } from '../base/text-file.ts';
 import { type Admitted, agentOf } from './access.ts';
 import { statusOf } from './failure.ts';
@@ -9,12 +10,8 @@ export type Fields = Record<string, unknown>;
 /** An empty body has no fields. */
 export async function fieldsIn({ req }: Context, example: string): Promise<Fields> {
   const bytes = new Uint8Array(await req.arrayBuffer());
-  try {
-    const fields = JSON.parse(decodeText(bytes).trim() || '{}');
-    if (typeof fields === 'object' && fields !== null && !Array.isArray(fields)) return fields;
-  } catch {
-    // The error below says how.
-  }
+  const fields = parseJson(attempt(() => decodeText(bytes).trim() || '{}'));
+  if (isRecord(fields)) return fields;
   throw new CometError('INVALID_INPUT', `The body must be JSON, like ${example}.`);
 }
 

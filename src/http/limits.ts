@@ -1,4 +1,5 @@
 import type { MiddlewareHandler } from 'hono';
+import { readAtMost } from '../base/stream.ts';
 import { failure } from './failure.ts';
 
 export const LIMITS = {
@@ -18,14 +19,9 @@ export function bodyOfAtMost(megabytes: number): MiddlewareHandler {
     if (Number(req.header('content-length')) > most) return refusal();
     if (!req.header('transfer-encoding') || !req.raw.body) return next();
     const { url, method, headers, signal, body } = req.raw;
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of body.values({ preventCancel: true })) {
-      size += chunk.length;
-      if (size > most) return refusal();
-      chunks.push(chunk);
-    }
-    req.raw = new Request(url, { method, headers, signal, body: Buffer.concat(chunks) });
+    const whole = await readAtMost(body.values({ preventCancel: true }), most);
+    if (!whole) return refusal();
+    req.raw = new Request(url, { method, headers, signal, body: whole });
     return next();
   };
 }

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { version } from '../../package.json';
-import type { ErrorCode } from '../base/errors.ts';
+import type { Failure } from '../base/errors.ts';
 
 export const VERSION: string = version;
 
@@ -79,7 +79,7 @@ export interface Reply {
   /** The call has worked, and tells of work that has not. */
   tellsOfFailure?: boolean;
   warnings: string[];
-  error?: { code: ErrorCode; message: string };
+  error?: Failure;
 }
 
 /** What a shell is told after the reply: a line for stdout, or one for stderr. */

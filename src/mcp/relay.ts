@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import { type CometError, failureText, toCometError } from '../base/errors.ts';
+import { parseJson } from '../base/json.ts';
 import { daemonLost, openLink } from '../link/client.ts';
 import { readLines, writeLine } from '../link/protocol.ts';
 
@@ -108,9 +109,5 @@ export class Relay {
 }
 
 function parse(line: string): Message | undefined {
-  try {
-    return JSON.parse(line) ?? undefined;
-  } catch {
-    return undefined;
-  }
+  return (parseJson(line) ?? undefined) as Message | undefined;
 }

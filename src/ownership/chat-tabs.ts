@@ -1,7 +1,7 @@
-import { CometError, ignore } from '../base/errors.ts';
+import { CometError, ignore, notYours } from '../base/errors.ts';
 import { type Changes, LONGEST_WAIT_MS } from '../base/wait.ts';
 import { Page } from '../page/page.ts';
-import { notYours, THE_USER } from './identity.ts';
+import { THE_USER } from './identity.ts';
 import type { Registry } from './registry.ts';
 
 export interface Errand {

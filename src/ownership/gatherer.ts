@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../base/crypto.ts';
 import { ignore } from '../base/errors.ts';
 import { Queue } from '../base/wait.ts';
 import { GROUP_COLORS, type GroupColor, type TabGrouped, type TabGroups } from '../browser/groups/tab-groups.ts';
@@ -69,5 +69,5 @@ export class Gatherer {
 /** Grey is left to the user's groups. */
 function colorOf(owner: string): GroupColor {
   const colors = GROUP_COLORS.slice(1);
-  return colors[createHash('sha256').update(owner).digest().readUInt8() % colors.length] ?? 'blue';
+  return colors[Number.parseInt(sha256(owner).slice(0, 2), 16) % colors.length] ?? 'blue';
 }

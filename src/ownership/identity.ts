@@ -45,7 +45,3 @@ export function requireBound(claimed: Claim, { agentId, taskThreadId }: Claim): 
     `IdentityError: this token is bound to agent ${agentId} in thread ${taskThreadId}. Leave out agentId and taskThreadId.`,
   );
 }
-
-export function notYours(thing: string, owner: string, caller: string): CometError {
-  return new CometError('OWNERSHIP', `OwnershipError: ${thing} belongs to ${owner}, not to ${caller}`);
-}

@@ -1,7 +1,7 @@
-import { CometError } from '../base/errors.ts';
+import { CometError, notYours } from '../base/errors.ts';
 import type { Group, GroupLook, StripTab, TabGroups } from '../browser/groups/tab-groups.ts';
 import type { Gatherer } from './gatherer.ts';
-import { notYours, THE_USER } from './identity.ts';
+import { THE_USER } from './identity.ts';
 import type { Registry } from './registry.ts';
 
 export { GROUP_COLORS } from '../browser/groups/tab-groups.ts';

@@ -1,4 +1,4 @@
-import { CometError, ignore } from '../base/errors.ts';
+import { CometError, ignore, notYours } from '../base/errors.ts';
 import { within } from '../base/wait.ts';
 import type { TargetInfo } from '../browser/browser.ts';
 import type { Policy } from '../guards/policy.ts';
@@ -6,7 +6,7 @@ import { maskByName } from '../guards/secrets.ts';
 import type { Vault } from '../guards/vault.ts';
 import { withoutMark } from '../page/title-text.ts';
 import { ChatTabs } from './chat-tabs.ts';
-import { notYours, THE_USER } from './identity.ts';
+import { THE_USER } from './identity.ts';
 import type { TabRecord } from './ledger.ts';
 import { OwnedGroups } from './owned-groups.ts';
 import type { Pause } from './pause.ts';

@@ -1,4 +1,4 @@
-import { ignore } from '../base/errors.ts';
+import { ignore, notYours } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { within } from '../base/wait.ts';
 import type { Browser, TargetInfo } from '../browser/browser.ts';
@@ -6,7 +6,7 @@ import type { Browsers } from '../browser/browsers.ts';
 import type { Secrets } from '../guards/secrets.ts';
 import { Attached } from './attached.ts';
 import { Gatherer } from './gatherer.ts';
-import { notYours, THE_USER } from './identity.ts';
+import { THE_USER } from './identity.ts';
 import { Ledger, type TabRecord } from './ledger.ts';
 import { Openers } from './openers.ts';
 import { Pause } from './pause.ts';

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { newId } from '../base/crypto.ts';
 import { CometError, ignore, toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { Changes, LONGEST_WAIT_MS } from '../base/wait.ts';
@@ -44,7 +44,7 @@ const STOPPED = new CometError('STOPPED', 'The task was stopped before it finish
 
 /** One prompt, from typing it to its end. It goes on whether or not anyone waits for it. */
 export class Ask {
-  readonly id: string = `ask-${randomBytes(6).toString('hex')}`;
+  readonly id: string = newId('ask');
   readonly changes = new Changes();
   readonly #stopping = new AbortController();
   readonly #notes: string[] = [];

@@ -1,8 +1,9 @@
 import { CometError } from '../base/errors.ts';
+import { parseJson } from '../base/json.ts';
 import { withoutSpace } from './editor.ts';
 import type { Shortcut } from './shortcuts.ts';
 import { type Mode, modeOfModel, type Site, type SiteMode } from './site.ts';
-import { at, list, parse, text } from './stream/loose.ts';
+import { at, list, text } from './stream/loose.ts';
 
 /** What the page's request should say. With a shortcut, `prompt` is only the text after it. */
 export interface Intent {
@@ -22,7 +23,7 @@ export const UNCONFIRMED = "The page's request could not be read, so the mode is
 
 /** Holds the body of the page's request against what was meant. Throws if its answer would be to something else. */
 export function confirmRequest(site: Site, body: string, intent: Intent): Confirmation {
-  const request = parse(body);
+  const request = parseJson(body);
   const query = at(request, 'query_str');
   if (typeof query !== 'string') return { notes: [UNCONFIRMED] };
   const param = (name: string): unknown => at(request, 'params', name);

@@ -1,5 +1,6 @@
+import { parseJson } from '../base/json.ts';
 import { escapeRegExp } from '../base/text.ts';
-import { object, parse } from './stream/loose.ts';
+import { object } from './stream/loose.ts';
 
 const RECORDING_VERSION = 1;
 
@@ -48,7 +49,7 @@ export function recordingOf(stream: string, heading: Omit<Heading, 'version'>, a
     if (Array.isArray(value)) return value.map((item) => scrub(item, '', hides));
     if (typeof value === 'number') return hides ? 0 : value;
     if (typeof value === 'string') {
-      const inner = /^\s*[[{]/.test(value) ? parse(value) : undefined;
+      const inner = /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
       if (hides || (name.endsWith('slug') && value)) return value && REMOVED;
       return inner === undefined ? inText(value) : JSON.stringify(scrub(inner, '', false));
     }
@@ -62,7 +63,7 @@ export function recordingOf(stream: string, heading: Omit<Heading, 'version'>, a
   const lines = stream.split(/(?<=\n)/).map((line) => {
     const [, start, data = '', end] = /^(data: ?)(.*?)(\r?\n?)$/s.exec(line) ?? [];
     if (!start) return inText(line);
-    const frame = parse(data);
+    const frame = parseJson(data);
     return `${start}${frame === undefined ? REMOVED : JSON.stringify(scrub(frame, '', false))}${end}`;
   });
   const said: Heading = { version: RECORDING_VERSION, ...heading, answer: heading.answer && inText(heading.answer) };

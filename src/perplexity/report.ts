@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../base/errors.ts';
+import type { Failure } from '../base/errors.ts';
 import type { SiteMode } from './site.ts';
 import type { Need } from './stream/activity.ts';
 import type { Source } from './stream/answer.ts';
@@ -23,5 +23,5 @@ export interface Report {
   /** The answer was read from the page, not from the stream. */
   fallbackUsed: boolean;
   notes: string[];
-  error?: { code: ErrorCode; message: string };
+  error?: Failure;
 }

@@ -1,10 +1,11 @@
 import { CometError, ignore } from '../base/errors.ts';
+import { parseJson } from '../base/json.ts';
 import type { Page } from '../page/page.ts';
 import type { Request } from '../page/request.ts';
 import { CONTROLS, type Control, type Look } from './page-scripts.ts';
 import { botCheck, httpProblem, signedOut, siteChanged } from './problems.ts';
 import { isOnSite, isUnder, type Mode, type SelectorName, type Site, slugOf } from './site.ts';
-import { object, parse } from './stream/loose.ts';
+import { object } from './stream/loose.ts';
 
 const EDITOR_TIMEOUT_MS = 12_000;
 const LOAD_TIMEOUT_MS = 45_000;
@@ -139,7 +140,7 @@ export class SitePage {
     const { changes, closed } = this.page;
     const request = await changes.until(() => this.seen[name], timeoutMs, closed);
     const ended = request && (await changes.until(() => request.state !== 'open', EDITOR_TIMEOUT_MS, closed));
-    return ended && request.status === 200 ? parse((await request.responseBody())?.toString()) : undefined;
+    return ended && request.status === 200 ? parseJson((await request.responseBody())?.toString()) : undefined;
   }
 
   /** A real click where one can reach the control, else the same events dispatched on it. */

@@ -1,3 +1,4 @@
+import { parseJson } from '../base/json.ts';
 import { log } from '../base/log.ts';
 import type { Changes } from '../base/wait.ts';
 import type { Page } from '../page/page.ts';
@@ -6,7 +7,7 @@ import { httpProblem } from './problems.ts';
 import { isAsk, isUnder, type Site } from './site.ts';
 import { answerOf, isSettled, relatedOf } from './stream/answer.ts';
 import { FrameDecoder } from './stream/decoder.ts';
-import { at, type Loose, objects, parse, text } from './stream/loose.ts';
+import { at, type Loose, objects, text } from './stream/loose.ts';
 import { Turn } from './stream/turn.ts';
 import { type Verdict, verdictOf } from './stream/verdict.ts';
 
@@ -165,7 +166,7 @@ export class Streams {
     const body = await request.responseBody();
     const frontendId = this.request && (await frontendIdOf(this.request));
     const isOurs = (entry: Loose): boolean => (this.id ? entry.backend_uuid === this.id : entry.uuid === frontendId);
-    const entry = objects(at(parse(body?.toString()), 'entries')).find(isOurs);
+    const entry = objects(at(parseJson(body?.toString()), 'entries')).find(isOurs);
     if (entry) turn.apply({ ...entry, final_sse_message: text(entry.status).toUpperCase() === 'COMPLETED' });
     return body !== undefined;
   }
@@ -205,5 +206,5 @@ async function frontendIdOf(request: Request): Promise<string> {
 }
 
 function frontendIdIn(body: string | undefined): string {
-  return text(at(parse(body), 'params', 'frontend_uuid'));
+  return text(at(parseJson(body), 'params', 'frontend_uuid'));
 }

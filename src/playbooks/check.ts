@@ -1,4 +1,5 @@
 import { parse as parsePath } from 'node:path';
+import { isRecord } from '../base/json.ts';
 import { looseName } from '../base/loosely.ts';
 import { suggest } from '../base/nearest.ts';
 import type { Path } from '../steps/source.ts';
@@ -19,7 +20,7 @@ import {
   TOP_FIELDS,
 } from './format.ts';
 import { LIMITS } from './limits.ts';
-import { isRecord, keyFor } from './values.ts';
+import { keyFor } from './values.ts';
 
 const DATES = Object.keys(datesAround('2000-01-01'));
 const RESERVED = ['secret', 'totp', 'inputs', 'loop'];

@@ -1,3 +1,4 @@
+import { attempt } from '../base/errors.ts';
 import { evened } from '../base/text.ts';
 import type { Step } from '../steps/step.ts';
 import { pageStep } from './page-step.ts';
@@ -38,11 +39,7 @@ function isEqual(one: string, other: string): boolean {
 }
 
 function numberIn(value: unknown): number {
-  try {
-    return asNumber(value);
-  } catch {
-    return Number.NaN;
-  }
+  return attempt(() => asNumber(value)) ?? Number.NaN;
 }
 
 function textOf(value: unknown): string {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { isRecord } from '../base/json.ts';
 import { describeIssues, loosely } from '../base/loosely.ts';
 import { quote } from '../page/reading/notation.ts';
 import type { Source } from '../steps/source.ts';
 import { Findings } from './findings.ts';
 import type { Written } from './format.ts';
 import { asLiteral } from './template.ts';
-import { isRecord } from './values.ts';
 
 const recorded = z.looseObject({
   type: z.string(),

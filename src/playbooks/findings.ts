@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { CometError, messageOf } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
 import { looseName } from '../base/loosely.ts';
 import { suggest } from '../base/nearest.ts';
 import { withFullStop } from '../base/text.ts';
 import type { Path, Source } from '../steps/source.ts';
 import { adviceFor, NUMBERS, SWITCHES, unmarked } from './format.ts';
-import { isRecord } from './values.ts';
 
 const MOST_PROBLEMS = 20;
 

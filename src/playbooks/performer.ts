@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../base/crypto.ts';
 import { CometError, type ErrorCode, hasCode } from '../base/errors.ts';
 import { type PlayAction, type PlayStep, whatIs } from './format.ts';
 import { LIMITS } from './limits.ts';
@@ -106,5 +106,5 @@ function essenceOf({ action, number, fields }: PlayStep): unknown {
 }
 
 function hashOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 12);
+  return sha256(JSON.stringify(value)).slice(0, 12);
 }

@@ -1,8 +1,9 @@
 import { messageOf } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
 import { QUOTED, quote } from '../page/reading/notation.ts';
 import { SecretText } from '../steps/secret-text.ts';
 import { type Expression, evaluate, parseTemplate, type Scope, secretIn } from './template.ts';
-import { asText, isRecord } from './values.ts';
+import { asText } from './values.ts';
 
 /** Spells a value so that it stays text where it lands. `before` and `after` are the rest of the field. */
 type Spelling = (value: unknown, before: string, after: string) => string;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { toCsv } from '../base/csv.ts';
 import { CometError } from '../base/errors.ts';
-import { isRecord } from './values.ts';
+import { isRecord } from '../base/json.ts';
 
 /** An object puts keys such as 2025 first, and an empty list has none, so the order of the columns is kept apart. */
 const columnsOf = new WeakMap<unknown[], string[]>();

@@ -1,4 +1,4 @@
-import { CometError } from '../base/errors.ts';
+import { CometError, type Failure } from '../base/errors.ts';
 import type { Mode } from '../perplexity/site.ts';
 import type { StepResult } from '../steps/batch.ts';
 import type { Step } from '../steps/step.ts';
@@ -35,7 +35,7 @@ export interface Stage {
 /** `acted`: the step's input was sent, so it may have had its effect. */
 export class StepFailure extends CometError {
   constructor(
-    { code, message }: Pick<CometError, 'code' | 'message'>,
+    { code, message }: Failure,
     readonly acted: boolean,
   ) {
     super(code, message);

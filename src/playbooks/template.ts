@@ -1,7 +1,8 @@
 import { messageOf } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
 import { suggest } from '../base/nearest.ts';
 import type { SecretRef } from '../guards/vault.ts';
-import { FILTERS, fieldOf, isRecord } from './values.ts';
+import { FILTERS, fieldOf } from './values.ts';
 
 /** `{{ row["Due date"] | date: "DD/MM/YYYY" }}`: a path or a quoted text, then filters. It can call nothing else. */
 export interface Expression {

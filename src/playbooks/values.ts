@@ -1,3 +1,4 @@
+import { isRecord } from '../base/json.ts';
 import { looseName } from '../base/loosely.ts';
 import { amountOf, total } from './amounts.ts';
 import { formatDate } from './dates.ts';
@@ -28,10 +29,6 @@ export const FILTERS: Record<string, Filter> = {
   },
   raw: { apply: (value) => value },
 };
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** The key among `keys` that `name` means: itself, or the only one that differs by case and spacing alone. */
 export function keyFor(name: string, keys: string[]): string | undefined {

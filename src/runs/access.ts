@@ -1,4 +1,4 @@
-import { CometError } from '../base/errors.ts';
+import { type CometError, notYours } from '../base/errors.ts';
 import type { Actor, Run } from './run.ts';
 
 export function mayChange(run: Run, parent: Run | undefined, actor: Actor): boolean {
@@ -14,7 +14,7 @@ export function mayReach(run: Run, parent: Run | undefined, actor: Actor): boole
 }
 
 export function notYourRun(run: Run, { owner }: Actor): CometError {
-  return new CometError('OWNERSHIP', `OwnershipError: run ${run.runId} belongs to ${run.owner}, not to ${owner}`);
+  return notYours(`run ${run.runId}`, run.owner, owner);
 }
 
 /** In a question about a thread, `taskThreadId` says what is asked, and not that another caller asks. */

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../base/errors.ts';
 import { log } from '../base/log.ts';
+import { replaceFile } from '../base/replace-file.ts';
 import { entrySchema, resultSchema, runSchema } from './run.ts';
 import type { Store } from './store/store.ts';
 
@@ -83,8 +84,8 @@ export class Backups {
     const draft = join(this.home, 'backup.tmp');
     try {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      writeFileSync(draft, `${JSON.stringify(this.contentOf(runId), null, 2)}\n`, { mode: 0o600 });
-      renameSync(draft, this.pathOf(this.#stampOf(runId)));
+      const content = `${JSON.stringify(this.contentOf(runId), null, 2)}\n`;
+      replaceFile(this.pathOf(this.#stampOf(runId)), content, { mode: 0o600, draft });
       this.#paid.add(runId);
     } catch (error) {
       log(`The backup of run ${runId} could not be written, and will be tried again: ${messageOf(error)}`);

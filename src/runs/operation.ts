@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { newId } from '../base/crypto.ts';
 import { CometError } from '../base/errors.ts';
 import { shorten } from '../base/text.ts';
 import type { Action, Status } from './lifecycle.ts';
@@ -16,12 +16,8 @@ export type Beginning = Given<'runId' | 'kind' | 'parentRunId' | 'delegatedBy' |
 
 export type Operation = { action: Action } & Changes & Beginning;
 
-export function newRunId(prefix = 'run'): string {
-  return `${prefix}-${randomBytes(6).toString('hex')}`;
-}
-
 export function newRun(operation: Operation, actor: Actor): Run {
-  const { runId = newRunId(), kind = 'manual', parentRunId = null, delegatedBy, requestId, deferred } = operation;
+  const { runId = newId('run'), kind = 'manual', parentRunId = null, delegatedBy, requestId, deferred } = operation;
   if (parentRunId === runId) throw new CometError('INVALID_INPUT', 'A run cannot be its own parent.');
   const now = new Date().toISOString();
   const blank: Run = {

@@ -1,5 +1,5 @@
-import { CometError, messageOf, toCometError } from '../base/errors.ts';
-import { log } from '../base/log.ts';
+import { CometError, messageOf } from '../base/errors.ts';
+import { failureOf, log } from '../base/log.ts';
 import type { Feed } from './feed.ts';
 import { isOpen } from './lifecycle.ts';
 import type { Beginning, Changes } from './operation.ts';
@@ -99,9 +99,7 @@ export class JobQueue {
       if (!this.#worker) throw new Error('nothing serves the queue');
       outcome = await this.#worker.work(run, this.#take(runId), ended.signal);
     } catch (cause) {
-      const { code, message } = toCometError(cause);
-      if (code === 'INTERNAL') log(`Run ${runId} failed`, cause);
-      outcome = { action: 'fail', reason: message };
+      outcome = { action: 'fail', reason: failureOf(`Run ${runId}`, cause).message };
     }
     off();
     this.#working.delete(runId);

@@ -7,13 +7,11 @@ import {
   mkdirSync,
   readFileSync,
   realpathSync,
-  renameSync,
-  rmSync,
   statSync,
-  writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../base/errors.ts';
+import { replaceFile } from '../base/replace-file.ts';
 import { decodeText } from '../base/text-file.ts';
 
 export interface Edit {
@@ -38,14 +36,9 @@ export function editFile(file: string, edit: (text: string) => string, dryRun: b
 
     const backup = bytes && `${file}.${Date.now()}.bak`;
     if (backup) copyFileSync(path, backup, constants.COPYFILE_EXCL);
-    const draft = `${path}.${process.pid}.tmp`;
+
     mkdirSync(dirname(path), { recursive: true });
-    try {
-      writeFileSync(draft, encodedLike(bytes, after), { mode: bytes && statSync(path).mode, flush: true });
-      renameSync(draft, path);
-    } finally {
-      rmSync(draft, { force: true });
-    }
+    replaceFile(path, encodedLike(bytes, after), { mode: bytes && statSync(path).mode, flush: true });
     return { file, outcome, backup };
   } catch (error) {
     return {

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { applyEdits, modify, type ParseError, parse as parseJson } from 'jsonc-parser';
+import { applyEdits, modify, type ParseError, parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml, stringify as toToml } from 'smol-toml';
-import { messageOf } from '../base/errors.ts';
+import { attempt, messageOf } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
 
 export const SERVER_NAME = 'comet-bridge';
 
@@ -35,7 +36,7 @@ export function registered(text: string, format: 'json' | 'toml', key: string, {
 
 function readJson(text: string): unknown {
   const errors: ParseError[] = [];
-  const value = parseJson(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const value = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) throw new Error(`line ${text.slice(0, errors[0].offset).split('\n').length} is not valid JSON`);
   return value;
 }
@@ -99,18 +100,10 @@ function withTomlField(text: string, table: string[], field: string, value: unkn
 
 function tableAt(value: unknown, what: string): Table {
   if (value === undefined) return {};
-  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Table;
+  if (isRecord(value)) return value;
   throw new Error(`${what} does not hold settings by name`);
 }
 
 function lineEndOf(text: string): string {
   return text.includes('\r\n') ? '\r\n' : '\n';
-}
-
-function attempt(check: () => boolean): boolean {
-  try {
-    return check();
-  } catch {
-    return false;
-  }
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { sha256 } from '../base/crypto.ts';
 import { escapeXml } from '../base/text.ts';
 import { appFolder, type Machine, userHome } from './machine.ts';
 
@@ -22,7 +22,7 @@ export interface Daemon {
 
 export function serviceFor(machine: Machine, daemon: Daemon): Service {
   // Each COMET_HOME has a daemon of its own.
-  const name = `comet-bridge-${createHash('sha256').update(daemon.home).digest('hex').slice(0, 8)}`;
+  const name = `comet-bridge-${sha256(daemon.home).slice(0, 8)}`;
   return (machine.os === 'darwin' ? launchAgent : machine.os === 'win32' ? scheduledTask : systemdUnit)(
     name,
     daemon,

@@ -1,5 +1,5 @@
 import { CometError, hasCode, ignore, messageOf } from '../../base/errors.ts';
-import { log } from '../../base/log.ts';
+import { Listeners } from '../../base/listeners.ts';
 import type { Connection } from '../../cdp/connection.ts';
 import type { BrowserSettings } from '../settings.ts';
 import type { ExtensionApi, StripEvent } from './api.ts';
@@ -17,7 +17,7 @@ interface HostBrowser {
 
 /** The way to the tab strip, which CDP does not reach. The extension is found or loaded when first needed. */
 export class Extension {
-  readonly #listeners = new Set<(event: StripEvent) => void>();
+  readonly #listeners = new Listeners<StripEvent>('the tab strip');
   #opening: Promise<HiddenPage> | undefined;
   #page: HiddenPage | undefined;
 
@@ -50,8 +50,7 @@ export class Extension {
 
   /** Returns the function that removes the listener. */
   on(listener: (event: StripEvent) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#listeners.on(listener);
   }
 
   #connected(): Promise<HiddenPage> {
@@ -71,7 +70,7 @@ export class Extension {
     const script = extensionScript(this.settings);
     const page = ((await this.#mayBeInstalled()) && (await HiddenPage.open(connection))) || (await this.#load());
     try {
-      await page.start(script, (event) => this.#tell(event));
+      await page.start(script, (event) => this.#listeners.tell(event));
     } catch (error) {
       page.close();
       throw error;
@@ -98,16 +97,6 @@ export class Extension {
     const page = await HiddenPage.open(connection);
     if (page) return page;
     throw missing(`Open chrome://extensions, turn on Developer mode, press "Load unpacked" and pick ${path}`);
-  }
-
-  #tell(event: StripEvent): void {
-    for (const listener of [...this.#listeners]) {
-      try {
-        listener(event);
-      } catch (error) {
-        log('A change in the tab strip could not be handled', error);
-      }
-    }
   }
 }
 

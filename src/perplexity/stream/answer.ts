@@ -1,5 +1,6 @@
+import { parseJson } from '../../base/json.ts';
 import { paragraphs } from '../../base/text.ts';
-import { at, findAll, type Loose, object, objects, parse, text, texts } from './loose.ts';
+import { at, findAll, type Loose, object, objects, text, texts } from './loose.ts';
 import type { Turn } from './turn.ts';
 
 export interface Source {
@@ -114,7 +115,7 @@ function legacyAnswer(turn: Turn): Loose {
     'content',
     'answer',
   );
-  const wrapped = object(parse(answer));
+  const wrapped = object(parseJson(answer));
   return 'answer' in wrapped || 'chunks' in wrapped ? wrapped : { answer };
 }
 

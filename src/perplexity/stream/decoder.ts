@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
-import { type Loose, object, parse } from './loose.ts';
+import { parseJson } from '../../base/json.ts';
+import { type Loose, object } from './loose.ts';
 
 /** Turns the bytes of an event stream, split anywhere, into frames. */
 export class FrameDecoder {
@@ -13,7 +14,7 @@ export class FrameDecoder {
     this.#parser = createParser({
       onEvent: ({ event, data }) => {
         if (event === 'end_of_stream') this.sawEndEvent = true;
-        else onFrame(object(parse(data)));
+        else onFrame(object(parseJson(data)));
       },
     });
   }

@@ -1,8 +1,10 @@
+import { isRecord } from '../../base/json.ts';
+
 /** The site's JSON changes without notice, so it is read through these: what is missing or odd reads as empty. */
 export type Loose = Record<string, unknown>;
 
 export function object(value: unknown): Loose {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Loose) : {};
+  return isRecord(value) ? value : {};
 }
 
 export function list(value: unknown): unknown[] {
@@ -23,14 +25,6 @@ export function texts(value: unknown): string[] {
 
 export function at(value: unknown, ...path: string[]): unknown {
   return path.reduce((parent, key) => object(parent)[key], value);
-}
-
-export function parse(json: unknown): unknown {
-  try {
-    return JSON.parse(text(json));
-  } catch {
-    return undefined;
-  }
 }
 
 /** The values of all keys that match, at any depth, in document order. */

@@ -1,5 +1,6 @@
 import { applyPatch, type Operation } from 'rfc6902';
-import { at, type Loose, list, object, objects, parse, text } from './loose.ts';
+import { parseJson } from '../../base/json.ts';
+import { at, type Loose, list, object, objects, text } from './loose.ts';
 
 /** One question's answer, as the frames of one stream have built it so far. */
 export class Turn {
@@ -52,7 +53,7 @@ export class Turn {
   }
 
   get legacySteps(): Loose[] {
-    this.#legacySteps ??= objects(parse(this.envelope.text));
+    this.#legacySteps ??= objects(parseJson(this.envelope.text));
     return this.#legacySteps;
   }
 

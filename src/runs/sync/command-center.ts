@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
+import { readAtMost } from '../../base/stream.ts';
 import type { RunSettings } from '../settings.ts';
 
 const LARGEST_REPLY_BYTES = 1_000_000;
@@ -6,7 +7,7 @@ const LARGEST_REPLY_BYTES = 1_000_000;
 const FINAL_STATUSES = [400, 409, 410, 413, 422];
 const FINAL_CODES = ['OWNERSHIP', 'RUN_NOT_FOUND'];
 
-export interface Failure {
+export interface SyncFailure {
   why: string;
   /** Sending it again would be of no use. */
   isFinal: boolean;
@@ -20,7 +21,7 @@ export class CommandCenter {
     return Boolean(this.settings().lifecycleUrl);
   }
 
-  async post(body: string, timeoutMs: number): Promise<Failure | undefined> {
+  async post(body: string, timeoutMs: number): Promise<SyncFailure | undefined> {
     try {
       const response = await this.#request({}, timeoutMs, body);
       const reply = await readJson(response).catch(() => undefined);
@@ -67,14 +68,9 @@ export class CommandCenter {
 }
 
 async function readJson(response: Response): Promise<unknown> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > LARGEST_REPLY_BYTES) throw new RangeError();
-    chunks.push(chunk);
-  }
-  return JSON.parse(Buffer.concat(chunks).toString());
+  const bytes = await readAtMost(response.body ?? [], LARGEST_REPLY_BYTES);
+  if (!bytes) throw new RangeError();
+  return JSON.parse(bytes.toString());
 }
 
 function answered({ status }: Response): string {

@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
+import { Listeners } from '../../base/listeners.ts';
 import { log } from '../../base/log.ts';
 import { Changes } from '../../base/wait.ts';
 import type { Action } from '../lifecycle.ts';
@@ -22,7 +23,7 @@ export class Outbox {
   readonly #sending = new Set<string>();
   /** For the next round. A run that fails goes to the back. */
   readonly #waiting = new Set<string>();
-  readonly #watchers = new Set<(runId: string, warning: string) => void>();
+  readonly #watchers = new Listeners<{ runId: string; warning: string }>('the sync');
   readonly #changes = new Changes();
   #round: NodeJS.Timeout | undefined;
   #pauseMs = ROUND.firstPauseMs;
@@ -65,10 +66,9 @@ export class Outbox {
    */
   watch(): { outcome(runIds: string[], timeoutMs: number): Promise<string | undefined>; end(): void } {
     const warnings = new Map<string, string>();
-    const watcher = (runId: string, warning: string): void => void warnings.set(runId, warning);
-    this.#watchers.add(watcher);
+
     return {
-      end: () => void this.#watchers.delete(watcher),
+      end: this.#watchers.on(({ runId, warning }) => warnings.set(runId, warning)),
       outcome: async (runIds, timeoutMs) => {
         const warning = (): string | undefined => runIds.map((runId) => warnings.get(runId)).find(Boolean);
         const unsent = (): string | undefined => runIds.find((runId) => this.#next(runId));
@@ -140,7 +140,7 @@ export class Outbox {
 
   #warn(runId: string, warning: string): void {
     log(warning);
-    for (const watcher of this.#watchers) watcher(runId, warning);
+    this.#watchers.tell({ runId, warning });
   }
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { hasCode, ignore, toCometError } from '../../base/errors.ts';
+import { isLoopback } from '../../base/loopback.ts';
 import { counted } from '../../base/text.ts';
 import type { BrowserInfo } from '../../browser/browser.ts';
 import { siteUrl } from '../../perplexity/site.ts';
@@ -101,7 +102,7 @@ async function checkBrowser(context: Context, force: boolean): Promise<Partial<F
   ]);
   return {
     browser: healthy(`${name} ${version}${headless ? ', without a window' : ''}${agentic}`),
-    port: /^(127\.|localhost:|\[::1\])/.test(endpoint)
+    port: isLoopback(new URL(`http://${endpoint}`))
       ? healthy(`${endpoint}, on loopback`)
       : {
           status: 'degraded',

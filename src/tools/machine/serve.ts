@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
+import { isLoopback } from '../../base/loopback.ts';
 import { lines } from '../../base/text.ts';
 import { unlessAborted } from '../../base/wait.ts';
 import { defineTool, type Tool } from '../tool.ts';
@@ -18,7 +19,7 @@ export const serve: Tool = defineTool({
   async run({ host, port }, { serve, stayFor, signal, warn }) {
     if (!stayFor) throw new CometError('INVALID_INPUT', 'Serving is started from a shell.');
     const { stopped, ...serving } = await serve({ host, port });
-    if (!/^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(serving.url).hostname)) {
+    if (!isLoopback(new URL(serving.url))) {
       warn(
         'Other machines can reach this address, and plain HTTP shows the token. Use a network or tunnel that you trust.',
       );

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { newId } from '../../base/crypto.ts';
 import { CometError } from '../../base/errors.ts';
 import { shorten } from '../../base/text.ts';
 import { LONGEST_WAIT_MS } from '../../base/wait.ts';
-import { newRunId } from '../../runs/operation.ts';
 import { id, type Run } from '../../runs/run.ts';
 import { Batch } from '../../steps/batch.ts';
 import { parseSteps } from '../../steps/step.ts';
@@ -133,7 +133,7 @@ function enqueue(
   fields: Partial<Pick<Run, 'description' | 'parentRunId' | 'requestId'>>,
   { recorder }: Context,
 ): Run {
-  const runId = newRunId(TASK);
+  const runId = newId(TASK);
   const metadata = job.tabId ? { targetTab: job.tabId } : undefined;
   const delegatedBy = recorder.actor.owner;
   const [beginning, actor] = recorder.childRun({ ...fields, runId, kind: 'delegate', delegatedBy, metadata });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../base/json.ts';
 import { LONGEST_WAIT_MS } from '../../base/wait.ts';
 import type { Action } from '../../runs/lifecycle.ts';
 import type { Operation } from '../../runs/operation.ts';
@@ -7,13 +8,7 @@ import { type Declared, defineTool, wordAsJson } from '../tool.ts';
 
 /** A shell, and some clients, send an object as JSON in a string. */
 const metadata = z.preprocess(
-  (value) => {
-    try {
-      return typeof value === 'string' ? JSON.parse(value) : value;
-    } catch {
-      return value;
-    }
-  },
+  (value) => parseJson(value) ?? value,
   z.record(z.string(), z.unknown(), { error: 'expected a JSON object' }),
 );
 

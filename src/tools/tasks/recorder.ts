@@ -1,9 +1,10 @@
+import { newId } from '../../base/crypto.ts';
 import { messageOf } from '../../base/errors.ts';
 import { log } from '../../base/log.ts';
 import { maskByName, type Secrets } from '../../guards/secrets.ts';
 import type { Ending, Intent } from '../../runs/journal.ts';
 import type { Keeper } from '../../runs/keeper.ts';
-import { type Beginning, type Changes, isFallback, newRunId, type Operation } from '../../runs/operation.ts';
+import { type Beginning, type Changes, isFallback, type Operation } from '../../runs/operation.ts';
 import type { Records } from '../../runs/records.ts';
 import type { Actor, Entry, Run } from '../../runs/run.ts';
 
@@ -29,7 +30,7 @@ export class Recorder {
       this.ownRunId ??
       (
         this.#joined(this.#heldRun() ?? store.runs.runningFor(this.actor, 'actions')) ??
-        runs.apply({ action: 'start', runId: newRunId(), kind: 'actions' }, this.actor)
+        runs.apply({ action: 'start', runId: newId('run'), kind: 'actions' }, this.actor)
       ).runId
     );
   }

@@ -1,5 +1,4 @@
-import { CometError } from '../../base/errors.ts';
-import { notYours } from '../../ownership/identity.ts';
+import { CometError, notYours } from '../../base/errors.ts';
 import type { Records } from '../../runs/records.ts';
 import { isDaemonsWork, type Run } from '../../runs/run.ts';
 import { type KeptBatch, REMEMBERED_MS } from '../../runs/store/batch-table.ts';

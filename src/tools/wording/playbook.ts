@@ -1,6 +1,6 @@
+import { isRecord } from '../../base/json.ts';
 import { counted, lines } from '../../base/text.ts';
 import { untrusted } from '../../guards/untrusted.ts';
-import { isRecord } from '../../playbooks/values.ts';
 import type { Waiting } from '../tasks/playbook/live-stage.ts';
 import type { PlaybookReport } from '../tasks/playbook/playbook-task.ts';
 import type { Delivery, Worded } from '../tool.ts';

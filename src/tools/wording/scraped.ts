@@ -1,5 +1,5 @@
 import { toCsv } from '../../base/csv.ts';
-import type { ErrorCode } from '../../base/errors.ts';
+import type { Failure } from '../../base/errors.ts';
 import { oneLine } from './page.ts';
 
 /** A page has `content`, or `columns` and `rows`, or an `error`. */
@@ -10,7 +10,7 @@ export interface Scraped {
   content?: string;
   columns?: string[];
   rows?: Record<string, string>[];
-  error?: { code: ErrorCode; message: string };
+  error?: Failure;
 }
 
 export function renderScraped(pages: Scraped[], format: string): string {

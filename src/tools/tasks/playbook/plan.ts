@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CometError, messageOf } from '../../../base/errors.ts';
+import { isRecord, parseJson } from '../../../base/json.ts';
 import { withFullStop } from '../../../base/text.ts';
 import { isSensitiveName } from '../../../guards/secrets.ts';
 import { matchInputs } from '../../../playbooks/check.ts';
@@ -78,11 +79,8 @@ export function inputsIn(written: unknown): Plan['inputs'] {
     if (typeof item === 'object' && item !== null) return Object.entries(item);
     const [, name, value] = /^\s*([^={]+?)\s*=(.*)$/s.exec(String(item)) ?? [];
     if (name) return [[name, value]];
-    try {
-      if (/^\s*\{/.test(String(item))) return Object.entries(JSON.parse(String(item)));
-    } catch {
-      // The error below says how.
-    }
+    const parsed = parseJson(item);
+    if (isRecord(parsed)) return Object.entries(parsed);
     throw new CometError('INVALID_INPUT', 'Give each input as name=value, like from=2026-01-01.');
   });
   const twice = entries.find(([name], index) => entries.findIndex(([other]) => other === name) < index);

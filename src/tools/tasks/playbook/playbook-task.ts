@@ -1,5 +1,5 @@
-import { CometError, type ErrorCode, ignore, toCometError } from '../../../base/errors.ts';
-import { log } from '../../../base/log.ts';
+import { CometError, type ErrorCode, type Failure, ignore } from '../../../base/errors.ts';
+import { failureOf } from '../../../base/log.ts';
 import { Changes, within } from '../../../base/wait.ts';
 import type { Progress } from '../../../link/protocol.ts';
 import { datesAround } from '../../../playbooks/dates.ts';
@@ -41,7 +41,7 @@ export interface PlaybookReport {
   notes: string[];
   /** Where it failed. */
   page?: Pick<Reading, 'tabId' | 'url' | 'title' | 'content'>;
-  error?: { code: ErrorCode; message: string };
+  error?: Failure;
 }
 
 export interface Performance {
@@ -148,8 +148,7 @@ export class PlaybookTask implements Task {
       await seat.leave(true);
       return { status: 'completed', outputs };
     } catch (cause) {
-      const { code, message } = toCometError(cause);
-      if (code === 'INTERNAL') log(`${runId} failed`, cause);
+      const { code, message } = failureOf(runId, cause);
       const status = ABORTS.includes(code) ? 'stopped' : 'failed';
       const page = status === 'failed' ? await within(SHOWN_PAGE.patienceMs, pageIn(seat).catch(ignore)) : undefined;
       await seat.leave(false);

@@ -47,7 +47,7 @@ export function checkArrival({ page }: Tab, since: number): void {
   const arrival = dataSince(since, page.traffic.recent).findLast(
     ({ type, sent }) => type === 'Document' && sent.frameId === page.id,
   );
-  if (arrival && isBroken(arrival)) throw failureOf(arrival);
+  if (arrival && isBroken(arrival)) throw httpFailure(arrival);
 }
 
 /** Throws if the page's own site has failed to answer since then. */
@@ -57,7 +57,7 @@ export function checkAnswers({ page, url }: Tab, since: number): void {
       request.url.startsWith(`${new URL(url).origin}/`) &&
       (isBroken(request) || (request.type === 'Document' ? Number(request.status) >= 400 : request.status === 401)),
   );
-  if (unanswered) throw failureOf(unanswered);
+  if (unanswered) throw httpFailure(unanswered);
 }
 
 function dataSince(since: number, requests: Request[]): Request[] {
@@ -68,7 +68,7 @@ function isBroken({ state, status = 0 }: Request): boolean {
   return status >= 500 || status === 429 || (state === 'failed' && status === 0);
 }
 
-function failureOf({ status, failure }: Request): StepFailure {
+function httpFailure({ status, failure }: Request): StepFailure {
   const message = status ? `The site replied with HTTP ${status}.` : `The site did not answer (${failure}).`;
   return new StepFailure({ code: 'NAVIGATION_FAILED', message }, true);
 }

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { newId } from '../../../base/crypto.ts';
 import { CometError } from '../../../base/errors.ts';
 import { shorten } from '../../../base/text.ts';
 import type { Mark, Verdict } from '../../../playbooks/trail.ts';
 import { isOpen } from '../../../runs/lifecycle.ts';
-import { newRunId } from '../../../runs/operation.ts';
 import type { Context } from '../../tool.ts';
 import { Recorder } from '../recorder.ts';
 import type { Task } from '../task.ts';
@@ -29,7 +29,7 @@ export function startPlaybook(
   const { playbook, inputs } = prepare(plan, context);
   const { recorder } = context;
   const { store, runs } = recorder.records;
-  const runId = newRunId('play');
+  const runId = newId('play');
   const workflowId = shorten(playbook.name.replace(/[\p{Cc}\p{Cs}]+/gu, ' ').trim() || 'playbook', LONGEST_WORKFLOW_ID);
   const metadata = { file: plan.file, resumes: earlier?.runId ?? null };
   store.db.transaction(() => {

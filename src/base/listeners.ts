@@ -1,0 +1,25 @@
+import { log } from './log.ts';
+
+/** Those who hear of one kind of event. One that fails keeps neither the others nor the teller from going on. */
+export class Listeners<Event> {
+  readonly #all = new Set<(event: Event) => void>();
+
+  /** `subject` names the events in the log. */
+  constructor(private readonly subject: string) {}
+
+  /** Returns the function that removes the listener. */
+  on(listener: (event: Event) => void): () => void {
+    this.#all.add(listener);
+    return () => this.#all.delete(listener);
+  }
+
+  tell(event: Event): void {
+    for (const listener of [...this.#all]) {
+      try {
+        listener(event);
+      } catch (error) {
+        log(`A listener to ${this.subject} failed`, error);
+      }
+    }
+  }
+}
