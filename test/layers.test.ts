@@ -17,13 +17,14 @@ const MAY_IMPORT = {
   ownership: ['browser', 'page', 'guards', 'type cdp'],
   perplexity: ['page'],
   steps: ['page', 'ownership', 'guards'],
-  logins: ['browser', 'page', 'ownership'],
+  desktop: ['browser/host.ts'],
+  logins: ['desktop', 'page', 'ownership'],
   playbooks: ['steps', 'page', 'guards', 'perplexity'],
   runs: [],
   http: ['runs', 'guards', 'link', 'tools', 'mcp/server.ts'],
   setup: [],
-  tools: [...CORE, 'link', 'setup'],
-  daemon: [...CORE, 'dashboard', 'link', 'tools', 'http', 'mcp/server.ts'],
+  tools: [...CORE, 'desktop', 'link', 'setup'],
+  daemon: [...CORE, 'desktop', 'dashboard', 'link', 'tools', 'http', 'mcp/server.ts'],
   dashboard: [...CORE, 'http', 'type tools'],
   cli: ['link', 'type tools'],
   library: ['link', 'type tools', 'type steps'],
@@ -45,16 +46,23 @@ function isAllowed({ file, typeOnly, target }) {
   return [target, targetFolder, typeOnly && `type ${targetFolder}`].some((name) => allowed.includes(name));
 }
 
+const files = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
+  .filter((file) => /\.tsx?$/.test(file))
+  .map((file) => file.replaceAll('\\', '/'));
+const imports = files.flatMap(importsOf);
+
 test('the folders of src/ import only in the allowed directions', () => {
-  const files = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
-    .filter((file) => /\.tsx?$/.test(file))
-    .map((file) => file.replaceAll('\\', '/'));
-  const imports = files.flatMap(importsOf);
   assert.ok(imports.length > files.length);
   assert.deepEqual(
     imports.filter((each) => !isAllowed(each)).map(({ file, target }) => `${file} imports ${target}`),
     [],
   );
+});
+
+test('only the list of tools imports from the folder of a topic', () => {
+  const topicOf = (path: string) => /^tools\/(?!tasks|wording)(\w+)\//.exec(path)?.[1];
+  const crossing = imports.filter(({ file, target }) => topicOf(target) && topicOf(target) !== topicOf(file));
+  assert.deepEqual([...new Set(crossing.map(({ file }) => file))], ['tools/index.ts']);
 });
 
 test('only the daemon bundles the libraries that are slow to load', () => {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { after, test } from 'node:test';
 import { pollUntil } from '../src/base/wait.ts';
-import { notifyCommand } from '../src/logins/notify.ts';
+import { notifyCommand } from '../src/desktop/notify.ts';
 import { startBank } from '../test-sites/bank/index.ts';
 import { newBridge } from './support/bridge.ts';
 import { assertNoLeak } from './support/leaks.ts';

@@ -9,10 +9,10 @@ import { guidOf } from './endpoint.ts';
 import { Extension } from './extension/extension.ts';
 import { EXTENSION_PAGE } from './extension/files.ts';
 import { Front } from './front/front.ts';
-import { TabGroups } from './groups/tab-groups.ts';
 import type { Host } from './host.ts';
 import { COMET, isCometUrl } from './products.ts';
 import type { BrowserSettings } from './settings.ts';
+import { TabGroups } from './tab-groups.ts';
 import { toLinuxPath, toWindowsPath } from './wsl.ts';
 
 export type TargetInfo = Protocol.Target.TargetInfo;

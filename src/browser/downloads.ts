@@ -4,8 +4,6 @@ import { log } from '../base/log.ts';
 import type { Session } from '../cdp/session.ts';
 import { Download } from './download.ts';
 
-export type { Download };
-
 const STATES = { inProgress: 'running', completed: 'done', canceled: 'cancelled' } as const;
 
 /** Watches every download, the user's too. Where files go is set for the whole browser, so that is left alone. */

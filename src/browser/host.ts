@@ -15,7 +15,7 @@ export interface Host {
 }
 
 export function currentHost(): Host {
-  const platform = platformOf(process.platform, release(), process.env);
+  const platform = currentPlatform();
   return {
     platform,
     env: platform === 'wsl' ? { ...process.env, ...windowsFolders() } : process.env,
@@ -23,6 +23,10 @@ export function currentHost(): Host {
     isRoot: process.getuid?.() === 0,
     exists: existsSync,
   };
+}
+
+export function currentPlatform(): Platform {
+  return platformOf(process.platform, release(), process.env);
 }
 
 export function platformOf(os: NodeJS.Platform, kernel: string, env: NodeJS.ProcessEnv): Platform {

@@ -13,7 +13,7 @@ import { MCP_PATH, mcpRoute } from '../http/mcp-route.ts';
 import { API_PATH, restRoute } from '../http/rest-route.ts';
 import { serveHttp } from '../http/server.ts';
 import type { Keeper } from '../runs/keeper.ts';
-import type { Serving } from '../tools/tool.ts';
+import type { Serving } from '../tools/context.ts';
 import { readVariable, token as tokenSchema } from './config.ts';
 import type { DashboardFront } from './dashboard-front.ts';
 import { type Backend, remoteAgent } from './remote.ts';

@@ -1,7 +1,7 @@
 import { lines } from '../base/text.ts';
 import type { Progress } from '../link/protocol.ts';
 import type { Pause } from '../ownership/pause.ts';
-import type { Delivery } from '../tools/tool.ts';
+import type { Delivery } from '../tools/context.ts';
 
 export const HELD = 'The user has paused all agents. Work under way waits before its next step until they resume.';
 

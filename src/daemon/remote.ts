@@ -4,7 +4,7 @@ import { FileRoot } from '../guards/file-root.ts';
 import type { Remote } from '../guards/tokens.ts';
 import type { Agent } from '../http/access.ts';
 import { type Reply, VERSION } from '../link/protocol.ts';
-import type { Delivery } from '../tools/tool.ts';
+import type { Delivery } from '../tools/context.ts';
 import type { Caller } from './caller.ts';
 import { RULE_VARIABLES } from './rules.ts';
 import type { Settings } from './settings.ts';

@@ -1,11 +1,10 @@
 import { newId } from '../base/crypto.ts';
-import { notifyUser } from '../logins/notify.ts';
+import { notifyUser } from '../desktop/notify.ts';
 import { todayIn } from '../playbooks/dates.ts';
 import type { Schedule, Starter } from '../playbooks/schedules.ts';
 import type { Keeper } from '../runs/keeper.ts';
 import { isOpen } from '../runs/lifecycle.ts';
-import type { Scheduled } from '../tools/playbooks/schedule.ts';
-import { JOB_VERSION, type Job } from '../tools/tasks/jobs.ts';
+import { JOB_VERSION, type Job, type Scheduled } from '../tools/tasks/jobs.ts';
 import type { Plan } from '../tools/tasks/playbook/plan.ts';
 import type { Settings } from './settings.ts';
 

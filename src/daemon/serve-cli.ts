@@ -11,7 +11,7 @@ import {
   writeLine,
 } from '../link/protocol.ts';
 import { nameFor } from '../ownership/names.ts';
-import type { Sequel } from '../tools/tool.ts';
+import type { Sequel } from '../tools/context.ts';
 import type { Bridge } from './bridge.ts';
 
 export function serveCli(socket: Socket, hello: Hello, bridge: Bridge): void {

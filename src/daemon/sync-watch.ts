@@ -1,6 +1,6 @@
 import { mayChange } from '../runs/access.ts';
 import { SYNC_TIMEOUT_MS } from '../runs/sync/outbox.ts';
-import type { Context } from '../tools/tool.ts';
+import type { Context } from '../tools/context.ts';
 
 /**
  * A shell stays after its reply until the changes that its call made have reached the Command Center, or to say that

@@ -5,7 +5,7 @@ import { sha256 } from '../base/crypto.ts';
 import { CometError } from '../base/errors.ts';
 import type { FileRoot } from '../guards/file-root.ts';
 import type { Reply } from '../link/protocol.ts';
-import type { Delivery } from '../tools/tool.ts';
+import type { Delivery } from '../tools/context.ts';
 import { failure } from './failure.ts';
 import { LIMITS, Rate } from './limits.ts';
 

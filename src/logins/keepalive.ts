@@ -5,9 +5,9 @@ import { log } from '../base/log.ts';
 import { StateFile } from '../base/state-file.ts';
 import { firstLine } from '../base/text.ts';
 import { Queue } from '../base/wait.ts';
+import { notifyUser } from '../desktop/notify.ts';
 import type { Presence } from '../ownership/presence.ts';
 import type { Registry } from '../ownership/registry.ts';
-import { notifyUser } from './notify.ts';
 import { VISITOR, visit } from './visit.ts';
 
 const keptLogin = z.object({

@@ -3,7 +3,7 @@ import { ignore } from '../base/errors.ts';
 import { paragraphs } from '../base/text.ts';
 import { type Progress, type Reply, VERSION } from '../link/protocol.ts';
 import { mcpTools } from '../tools/catalog.ts';
-import type { Delivery } from '../tools/tool.ts';
+import type { Delivery } from '../tools/context.ts';
 
 export type CallTool = (
   tool: string,

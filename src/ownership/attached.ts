@@ -1,6 +1,6 @@
 import { CometError, hasCode, ignore } from '../base/errors.ts';
 import type { Browser } from '../browser/browser.ts';
-import type { Download } from '../browser/downloads.ts';
+import type { Download } from '../browser/download.ts';
 import type { Session } from '../cdp/session.ts';
 import type { Secrets } from '../guards/secrets.ts';
 import { Page } from '../page/page.ts';

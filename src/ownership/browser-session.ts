@@ -72,14 +72,3 @@ export class BrowserSession {
     return browser && this.#registry.watch(browser).browser;
   }
 }
-
-/** A remote agent is not told the way to the browser or to its profile. */
-export type ToldBrowser = Pick<BrowserInfo, 'name' | 'version'> & Partial<BrowserInfo>;
-
-export function describeBrowser({ name, version, endpoint, profile, headless }: ToldBrowser): string {
-  return `${name} ${version}${endpoint ? ` on ${endpoint}` : ''}${headless ? ', without a window' : ''}${profile ? `\nProfile: ${profile}` : ''}`;
-}
-
-export function describeStart({ browser, started }: { browser: ToldBrowser; started: boolean }): string {
-  return `${started ? 'Browser started' : 'Browser already running'}: ${describeBrowser(browser)}`;
-}

@@ -1,7 +1,8 @@
 import { sha256 } from '../base/crypto.ts';
 import { ignore } from '../base/errors.ts';
 import { Queue } from '../base/wait.ts';
-import { GROUP_COLORS, type GroupColor, type TabGrouped, type TabGroups } from '../browser/groups/tab-groups.ts';
+import { GROUP_COLORS, type GroupColor } from '../browser/extension/api.ts';
+import type { TabGrouped, TabGroups } from '../browser/tab-groups.ts';
 import type { Ledger } from './ledger.ts';
 
 const KEPT_GROUPS = 50;

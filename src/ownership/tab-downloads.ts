@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { CometError, toCometError } from '../base/errors.ts';
 import { type Changes, LONGEST_WAIT_MS } from '../base/wait.ts';
-import type { Download } from '../browser/downloads.ts';
+import type { Download } from '../browser/download.ts';
 import type { Destination, FileRoot } from '../guards/file-root.ts';
 
 export interface SavedDownload {

@@ -12,9 +12,10 @@ import { selectModel } from './models.ts';
 import { selectMode } from './modes.ts';
 import { PageAnswer } from './page-answer.ts';
 import { siteChanged } from './problems.ts';
+import type { Prompt } from './prompt.ts';
 import type { Report } from './report.ts';
-import { type Shortcut, typeShortcut } from './shortcuts.ts';
-import type { Mode, SiteMode } from './site.ts';
+import { typeShortcut } from './shortcuts.ts';
+import type { SiteMode } from './site.ts';
 import type { SitePage } from './site-page.ts';
 import { StopButton } from './stop-button.ts';
 import { browsingUrlOf, isErrand, type Need, needOf, stepsOf } from './stream/activity.ts';
@@ -22,18 +23,6 @@ import { answerOf, relatedOf } from './stream/answer.ts';
 import { text } from './stream/loose.ts';
 import { Streams } from './streams.ts';
 import { submit } from './submit.ts';
-
-export interface Prompt {
-  /** With a shortcut, the text that follows it. */
-  text: string;
-  mode: Mode;
-  model?: string;
-  /** Absolute paths that the caller may read. */
-  attachments: string[];
-  shortcut?: Shortcut;
-  /** Gets the bytes of the answer's stream. */
-  onStream?(bytes: Buffer): void;
-}
 
 const ANSWERS_TAKEN_MS = 5000;
 /** The page ends its last turn a moment after the stream does. */

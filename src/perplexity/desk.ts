@@ -1,8 +1,9 @@
 import { CometError, ignore } from '../base/errors.ts';
 import type { Page } from '../page/page.ts';
-import { Ask, type Prompt } from './ask.ts';
+import { Ask } from './ask.ts';
 import { Chat, type ChatHost } from './chat.ts';
 import { selectMode } from './modes.ts';
+import type { Prompt } from './prompt.ts';
 import { listShortcuts, type Shortcut } from './shortcuts.ts';
 import { type Mode, type Site, siteUrl, slugOf } from './site.ts';
 import type { SitePage } from './site-page.ts';

@@ -58,22 +58,21 @@ export class Schedules {
 
   add(wish: Omit<Schedule, 'settledUntil'>, now = new Date()): void {
     const added = { ...wish, timeZone: zoneNamed(wish.timeZone), settledUntil: now.toISOString() };
-    if (!this.#nextOf(added)) throw invalid(`"${wish.cron}" never comes.`);
+    if (!this.#nextOf(added)) throw new CometError('INVALID_INPUT', `"${wish.cron}" never comes.`);
     if (this.#named(wish.name))
-      throw invalid(`There is a schedule named ${wish.name} already. Remove it, or give this one a --name.`);
-    if (this.#all.length >= MOST_SCHEDULES) throw invalid(`There can be at most ${MOST_SCHEDULES} schedules.`);
+      throw new CometError(
+        'INVALID_INPUT',
+        `There is a schedule named ${wish.name} already. Remove it, or give this one a --name.`,
+      );
+    if (this.#all.length >= MOST_SCHEDULES)
+      throw new CometError('INVALID_INPUT', `There can be at most ${MOST_SCHEDULES} schedules.`);
     this.#save([...this.#all, added]);
   }
 
   remove(name: string): void {
     const found = this.#named(name);
-    if (!found)
-      throw invalid(
-        `There is no schedule "${name}". ${suggest(
-          name,
-          this.#all.map((each) => each.name),
-        )}`,
-      );
+    const names = this.#all.map((each) => each.name);
+    if (!found) throw new CometError('INVALID_INPUT', `There is no schedule "${name}". ${suggest(name, names)}`);
     this.#save(this.#all.filter((each) => each !== found));
   }
 
@@ -151,7 +150,10 @@ function cronOf({ cron, timeZone }: Schedule): Cron {
     return new Cron(cron.trim(), { timezone: timeZone });
   } catch (error) {
     const why = messageOf(error).replace(/^\w+: |\.$/g, '');
-    throw invalid(`"${cron}" is no cron pattern (${why}). "0 6 1 * *" is 06:00 on the first of each month.`);
+    throw new CometError(
+      'INVALID_INPUT',
+      `"${cron}" is no cron pattern (${why}). "0 6 1 * *" is 06:00 on the first of each month.`,
+    );
   }
 }
 
@@ -159,10 +161,9 @@ function zoneNamed(timeZone: string): string {
   try {
     return new Intl.DateTimeFormat('en', { timeZone: timeZone.trim() }).resolvedOptions().timeZone;
   } catch {
-    throw invalid(`There is no time zone "${timeZone}". Name it like Europe/Berlin or America/New_York.`);
+    throw new CometError(
+      'INVALID_INPUT',
+      `There is no time zone "${timeZone}". Name it like Europe/Berlin or America/New_York.`,
+    );
   }
-}
-
-function invalid(message: string): CometError {
-  return new CometError('INVALID_INPUT', message);
 }

@@ -3,7 +3,8 @@ import { within } from '../base/wait.ts';
 import type { Passphrase } from '../guards/passphrase.ts';
 import type { Secrets } from '../guards/secrets.ts';
 import type { Question } from '../link/protocol.ts';
-import type { Answerer, Tool } from './tool.ts';
+import type { Answerer } from './context.ts';
+import type { Tool } from './tool.ts';
 
 const PATIENCE_MINUTES = 5;
 

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { CometError, ignore } from '../../base/errors.ts';
 import { toUrl } from '../../guards/policy.ts';
-import { hostOf, type KeptLogin } from '../../logins/keepalive.ts';
+import { hostOf } from '../../logins/keepalive.ts';
 import { awaitSignIn, isSignedIn } from '../../logins/signed-in.ts';
 import { checkTarget } from '../../page/reading/target.ts';
-import { type Context, defineTool, type Tool } from '../tool.ts';
+import type { Context } from '../context.ts';
+import { defineTool, type Tool } from '../tool.ts';
 
 const EVERY_MINUTES = { least: 0.01, usual: 5, most: 10_080 };
 const WAIT_MS = 600_000;
@@ -41,23 +42,33 @@ export const login: Tool = defineTool({
   async run({ url: written, signedIn, every, forget, timeout, ...input }, context): Promise<Outcome> {
     const { keepalive, recorder } = context;
     const url = toUrl(written);
-    if (!/^https?:/.test(url)) throw invalid('Give a URL that begins with https:// or http://.');
+    if (!/^https?:/.test(url))
+      throw new CometError('INVALID_INPUT', 'Give a URL that begins with https:// or http://.');
     const site = hostOf({ url });
     const keeps = input.keepalive === true || every !== undefined;
     if (forget) {
-      if (keeps) throw invalid('Give --forget or --keepalive, not both.');
+      if (keeps) throw new CometError('INVALID_INPUT', 'Give --forget or --keepalive, not both.');
       if (keepalive.remove(site)) return { site, state: 'forgotten' };
-      throw invalid(`${site} has no keepalive. \`comet session status\` lists the sites that have.`);
+      throw new CometError(
+        'INVALID_INPUT',
+        `${site} has no keepalive. \`comet session status\` lists the sites that have.`,
+      );
     }
 
     const kept = keepalive.logins.find((each) => hostOf(each) === site);
     const sign = signedIn ?? kept?.sign;
     if (sign !== undefined) checkTarget(sign);
     if (keeps && !sign)
-      throw invalid(`Keepalive needs what shows that you are signed in, like --signed-in 'link "Sign out"'.`);
+      throw new CometError(
+        'INVALID_INPUT',
+        `Keepalive needs what shows that you are signed in, like --signed-in 'link "Sign out"'.`,
+      );
     await context.tabs.vault.ready();
     if (keeps && [url, sign ?? ''].some((text) => recorder.mask(text) !== text))
-      throw invalid('The URL or the target holds a password or a token, and would be stored. Give one without.');
+      throw new CometError(
+        'INVALID_INPUT',
+        'The URL or the target holds a password or a token, and would be stored. Give one without.',
+      );
 
     await signIn(url, sign, timeout ?? WAIT_MS, context);
     if (!sign) return { site, state: 'shown' };
@@ -72,16 +83,6 @@ export const login: Tool = defineTool({
     return { text: `Signed in to ${site}.${everyMinutes ? ` Keepalive visits it every ${everyMinutes} min.` : ''}` };
   },
 });
-
-/** A line of `comet session status`. */
-export function describeLogin(kept: KeptLogin): string {
-  const { url, isSignedIn: isIn, checkedAt, everyMinutes, trouble } = kept;
-  const found = `${isIn ? 'signed in' : 'SIGNED OUT'} at ${checkedAt.replace(/\.\d+/, '')}`;
-  const state = trouble
-    ? `not checked since it was ${found}. ${trouble}`
-    : `${found}, visited every ${everyMinutes} min.`;
-  return `Login at ${hostOf(kept)}: ${state}${isIn ? '' : ` Sign in again with: comet login ${url}`}`;
-}
 
 /** A tab that the user has seen becomes theirs. One that is signed in already is never shown. */
 async function signIn(url: string, sign: string | undefined, timeoutMs: number, context: Context): Promise<void> {
@@ -108,8 +109,4 @@ async function signIn(url: string, sign: string | undefined, timeoutMs: number, 
     // With the browser gone, either would start a new one.
     if (tab.isOpen) await (isShown ? tabs.release(tab.id, undefined) : tabs.close(tab.id)).catch(ignore);
   }
-}
-
-function invalid(message: string): CometError {
-  return new CometError('INVALID_INPUT', message);
 }

@@ -1,4 +1,5 @@
 import { defineTool, type Tool } from '../tool.ts';
+import { describePause } from '../wording/session.ts';
 
 export const sessionPause: Tool = defineTool({
   name: 'session_pause',
@@ -31,7 +32,3 @@ export const sessionResume: Tool = defineTool({
   },
   word: ({ resumed }) => ({ text: resumed ? 'Agents go on' : 'Agents are not paused' }),
 });
-
-export function describePause(since: string): string {
-  return `All agents are PAUSED since ${since.replace(/\.\d+/, '')}. The user resumes them with: comet session resume`;
-}

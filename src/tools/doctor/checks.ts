@@ -5,7 +5,7 @@ import { counted } from '../../base/text.ts';
 import type { BrowserInfo } from '../../browser/browser.ts';
 import { siteUrl } from '../../perplexity/site.ts';
 import { SitePage } from '../../perplexity/site-page.ts';
-import type { Context } from '../tool.ts';
+import type { Context } from '../context.ts';
 
 /** `unknown`: it could not be looked at, which says nothing against it. */
 export type Health = 'healthy' | 'degraded' | 'down' | 'unknown';

@@ -8,12 +8,10 @@ import { CometError, ignore, messageOf } from '../../base/errors.ts';
 import { LOG_FILE } from '../../link/address.ts';
 import { PLACE_VARIABLES } from '../../setup/machine.ts';
 import { type Service, serviceFor } from '../../setup/service.ts';
+import { VARIABLES_ARGUMENT } from '../arguments.ts';
 import { defineTool, type Tool } from '../tool.ts';
 
 const COMMAND_MS = 20_000;
-
-/** The argument that a command's `variables` fill. */
-export const VARIABLES_ARGUMENT = { variables: z.record(z.string(), z.string()).default({}) };
 
 export const daemonInstall: Tool = defineTool({
   name: 'daemon_install',

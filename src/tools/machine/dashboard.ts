@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ignore } from '../../base/errors.ts';
 import { lines } from '../../base/text.ts';
-import { openInDefaultBrowser } from '../../browser/default-browser.ts';
+import { openInDefaultBrowser } from '../../desktop/open.ts';
 import { defineTool, type Tool } from '../tool.ts';
 
 export const dashboard: Tool = defineTool({

@@ -9,8 +9,8 @@ import { type Edit, editFile } from '../../setup/edit-file.ts';
 import { PLACE_VARIABLES } from '../../setup/machine.ts';
 import { registered, SERVER_NAME, type Server } from '../../setup/register.ts';
 import { CURSOR_RULE, SKILL } from '../../setup/rule.ts';
+import { VARIABLES_ARGUMENT } from '../arguments.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { VARIABLES_ARGUMENT } from './daemon-install.ts';
 
 const VERBS = {
   created: ['Created', 'Would create'],

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
 import { writtenStep } from '../../steps/step.ts';
 import { stepsInTextOrFile, stepsInWords } from '../../steps/written.ts';
-import { WAITING_COMMAND } from '../perplexity/arguments.ts';
-import { BATCH_ARGUMENTS, runSteps } from '../tasks/batch-task.ts';
+import { BATCH_ARGUMENTS, WAITING_COMMAND } from '../arguments.ts';
+import { runSteps } from '../tasks/batch-task.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { wordFirst } from '../wording/task.ts';
 

@@ -8,11 +8,11 @@ import { untrusted } from '../../guards/untrusted.ts';
 import type { Tab } from '../../ownership/tab.ts';
 import { readConsole } from '../../page/console.ts';
 import type { Request } from '../../page/request.ts';
-import { tabId } from '../tasks/batch-task.ts';
+import { tabId } from '../arguments.ts';
 import { defineTool } from '../tool.ts';
 import { describeDownload } from '../wording/batch.ts';
 import { oneLine } from '../wording/page.ts';
-import { pageOf } from '../wording/paging.ts';
+import { describePart, pageOf } from '../wording/paging.ts';
 
 const KINDS = ['console', 'requests', 'downloads'] as const;
 /** Unless a filter asks for them. */
@@ -88,11 +88,11 @@ export const inspect = defineTool({
       request && section('Response headers', headers(request.responseHeaders)),
       request && `Response body:\n${request.responseBody}`,
     );
-    const { text: shown, from, to, total } = pageOf(text, offset, pageSize);
+    const page = pageOf(text, offset, pageSize);
     return {
       text: lines(
-        untrusted(shown),
-        to < total && `[Characters ${from + 1}-${to} of ${total}. For the rest, call again with offset: ${to}]`,
+        untrusted(page.text),
+        page.to < page.total && describePart(page, `call again with offset: ${page.to}`),
         Boolean(requests?.length) &&
           'For headers and bodies, pass a number as request. Images, scripts and styles show with find.',
       ),

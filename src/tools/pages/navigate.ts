@@ -1,17 +1,18 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
 import { lines } from '../../base/text.ts';
-import { WAITING_COMMAND } from '../perplexity/arguments.ts';
-import { BATCH_ARGUMENTS, runSteps } from '../tasks/batch-task.ts';
+import { BATCH_ARGUMENTS, tabId, WAITING_COMMAND } from '../arguments.ts';
+import { awaitContent, FORMATS, type Reading, readTab } from '../reading.ts';
+import { runSteps } from '../tasks/batch-task.ts';
 import type { TaskReport } from '../tasks/task.ts';
 import { defineTool, type Tool } from '../tool.ts';
+import { wordReading } from '../wording/reading.ts';
 import { wordFirst } from '../wording/task.ts';
-import { awaitContent, FORMATS, type Reading, readTab, wordReading } from './reading.ts';
 
 export const navigate = defineTool({
   name: 'comet_navigate',
   description: "Open a URL in your own background tab. Replies with the start of the page's tree.",
-  input: { url: z.string(), tabId: BATCH_ARGUMENTS.tabId, timeout: BATCH_ARGUMENTS.timeout },
+  input: { url: z.string(), tabId, timeout: BATCH_ARGUMENTS.timeout },
   needs: 'identity',
   destructive: true,
   commands: [],
@@ -26,7 +27,7 @@ export const browse: Tool = defineTool({
     url: z.string(),
     content: z.boolean().optional().describe("Print the page's content"),
     format: z.enum(FORMATS).optional().describe('Of the content (markdown)'),
-    tabId: BATCH_ARGUMENTS.tabId,
+    tabId,
     timeout: BATCH_ARGUMENTS.timeout,
   },
   needs: 'identity',

@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
 import type { Tab } from '../../ownership/tab.ts';
 import { checkProbe } from '../../steps/secret-guard.ts';
-import { tabId } from '../tasks/batch-task.ts';
+import { tabId } from '../arguments.ts';
+import { FORMATS, type Reading, readTab } from '../reading.ts';
 import { defineTool } from '../tool.ts';
 import { pageOf } from '../wording/paging.ts';
-import { FORMATS, type Reading, readTab, wordReading } from './reading.ts';
+import { wordReading } from '../wording/reading.ts';
 
 const KEPT_READINGS = 3;
 

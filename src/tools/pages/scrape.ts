@@ -7,9 +7,10 @@ import { untrusted } from '../../guards/untrusted.ts';
 import { checkTarget } from '../../page/reading/target.ts';
 import { Batch, type StepResult } from '../../steps/batch.ts';
 import { parseSteps } from '../../steps/step.ts';
-import { type Context, defineTool, type Tool } from '../tool.ts';
+import type { Context } from '../context.ts';
+import { awaitContent, checkIsPage, readTab } from '../reading.ts';
+import { defineTool, type Tool } from '../tool.ts';
 import { renderScraped, type Scraped } from '../wording/scraped.ts';
-import { awaitContent, checkIsPage, readTab } from './reading.ts';
 
 const MOST_URLS = 10_000;
 const AT_ONCE = { usual: 4, most: 16 };

@@ -3,9 +3,9 @@ import { ignore } from '../../base/errors.ts';
 import { captureWhole } from '../../page/print.ts';
 import { captureElement, captureFullPage, captureViewport, type Screenshot } from '../../page/screenshot.ts';
 import { checkCapture, checkProbe } from '../../steps/secret-guard.ts';
-import { tabId } from '../tasks/batch-task.ts';
+import { tabId } from '../arguments.ts';
+import { withElement } from '../reading.ts';
 import { defineTool } from '../tool.ts';
-import { withElement } from './reading.ts';
 
 export const screenshot = defineTool({
   name: 'comet_screenshot',

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
 import { counted } from '../../base/text.ts';
+import { GROUP_COLORS } from '../../browser/extension/api.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import { THE_USER } from '../../ownership/identity.ts';
-import { GROUP_COLORS, type GroupSummary } from '../../ownership/owned-groups.ts';
+import type { GroupSummary } from '../../ownership/owned-groups.ts';
 import type { TabSummary } from '../../ownership/owned-tabs.ts';
+import { actionCommand } from '../arguments.ts';
 import { type Command, defineTool } from '../tool.ts';
 import { oneLine, titled } from '../wording/page.ts';
 
@@ -22,14 +24,7 @@ function command(
   positional: string[],
   only: string[] = [],
 ): Command {
-  return {
-    name: `groups ${action.replace('_', '-')}`,
-    summary,
-    fixed: { action },
-    positional,
-    only,
-    isDefault: action === 'list',
-  };
+  return actionCommand('groups', action, summary, { positional, only });
 }
 
 export const tabGroups = defineTool({

@@ -6,9 +6,11 @@ import { untrusted } from '../../guards/untrusted.ts';
 import { identify, THE_USER } from '../../ownership/identity.ts';
 import type { OwnedTabs, TabSummary } from '../../ownership/owned-tabs.ts';
 import { parseSteps } from '../../steps/step.ts';
+import { actionCommand } from '../arguments.ts';
+import type { Context } from '../context.ts';
 import { runSteps } from '../tasks/batch-task.ts';
 import type { TaskReport } from '../tasks/task.ts';
-import { type Command, type Context, defineTool, type Tool } from '../tool.ts';
+import { type Command, defineTool, type Tool } from '../tool.ts';
 import { titled } from '../wording/page.ts';
 import { wordFirst } from '../wording/task.ts';
 
@@ -22,7 +24,7 @@ function command(
   positional: string[],
   only: string[] = [],
 ): Command {
-  return { name: `tabs ${action}`, summary, fixed: { action }, positional, only, isDefault: action === 'list' };
+  return actionCommand('tabs', action, summary, { positional, only });
 }
 
 export const tabs = defineTool({

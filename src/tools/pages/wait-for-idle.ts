@@ -4,7 +4,7 @@ import { untrusted } from '../../guards/untrusted.ts';
 import { awaitIdle } from '../../page/idle.ts';
 import { DEFAULT_IDLE_MS } from '../../steps/actions/waiting.ts';
 import { describeRequests, describeUnrest } from '../../steps/unrest.ts';
-import { tabId } from '../tasks/batch-task.ts';
+import { tabId } from '../arguments.ts';
 import { defineTool } from '../tool.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;

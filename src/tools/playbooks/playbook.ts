@@ -6,9 +6,9 @@ import { allSteps, type Input } from '../../playbooks/format.ts';
 import type { Library, Loaded } from '../../playbooks/library.ts';
 import { playbookSchema } from '../../playbooks/schema.ts';
 import { readText } from '../../steps/source.ts';
-import { WAITING_COMMAND } from '../perplexity/arguments.ts';
-import { BATCH_ARGUMENTS } from '../tasks/batch-task.ts';
-import { INPUTS, inputsIn, libraryOf, planFor } from '../tasks/playbook/plan.ts';
+import { actionCommand, INPUTS, inputsIn, tabId, WAITING_COMMAND } from '../arguments.ts';
+import { DEFAULT_WAIT_MS } from '../tasks/batch-task.ts';
+import { libraryOf, planFor } from '../tasks/playbook/plan.ts';
 import { resumePlaybook, startPlaybook } from '../tasks/playbook/start.ts';
 import type { Task, TaskReport } from '../tasks/task.ts';
 import { type Command, defineTool, type Tool, wordAsJson } from '../tool.ts';
@@ -17,7 +17,6 @@ import { wordFirst } from '../wording/task.ts';
 import { type Saved, savePlaybook } from './save.ts';
 
 const ACTIONS = ['list', 'show', 'check', 'run', 'save', 'resume'] as const;
-const DEFAULT_WAIT_MS = 45_000;
 const RUN_FLAGS = ['inputs', 'tabId', 'timeout', 'requestId'];
 const flags = { inputs: 'input' };
 
@@ -33,8 +32,8 @@ interface Summary {
 type Described = { done: string; playbook: Summary; text?: string } & Partial<Pick<Saved, 'secrets' | 'notes'>>;
 type Outcome = TaskReport | Described | { playbooks: Summary[]; folders: string[] };
 
-function command(action: (typeof ACTIONS)[number], summary: string, more: Partial<Command>): Command {
-  return { name: `playbook ${action}`, summary, fixed: { action }, only: [], flags, ...more };
+function command(action: (typeof ACTIONS)[number], summary: string, more?: Partial<Command>): Command {
+  return actionCommand('playbook', action, summary, { flags, ...more });
 }
 
 export const playbook = defineTool({
@@ -51,7 +50,7 @@ export const playbook = defineTool({
     lastStep: z.enum(['happened', 'did_not_happen']).optional(),
     user: z.boolean().optional().describe('Save for all projects'),
     overwrite: z.boolean().optional(),
-    tabId: BATCH_ARGUMENTS.tabId,
+    tabId,
     timeout: z.number().min(0).optional().describe('How long to wait'),
     requestId: z.string().optional(),
   },
@@ -68,7 +67,7 @@ export const playbook = defineTool({
       name: 'auto',
       flags: { ...flags, name: 'steps' },
     },
-    command('list', "List the project's playbooks and the user's", { isDefault: true }),
+    command('list', "List the project's playbooks and the user's"),
     command('show', 'Print a playbook', { positional: ['name'] }),
     command('check', 'Check a playbook without running it', { positional: ['name'] }),
     command('run', 'Run a playbook', { positional: ['name'], only: RUN_FLAGS, ...WAITING_COMMAND }),

@@ -3,16 +3,11 @@ import { z } from 'zod';
 import { CometError } from '../../base/errors.ts';
 import { lines } from '../../base/text.ts';
 import { IF_MISSED, type Schedules } from '../../playbooks/schedules.ts';
-import { type Actor, id } from '../../runs/run.ts';
-import { INPUTS, inputsIn, type Plan, planFor, storable } from '../tasks/playbook/plan.ts';
-import { defineTool, type Terms, type Tool } from '../tool.ts';
-
-/** What a schedule keeps of the call that added it. */
-export interface Scheduled {
-  plan: Plan;
-  terms: Terms;
-  actor: Actor;
-}
+import { id } from '../../runs/run.ts';
+import { INPUTS, inputsIn } from '../arguments.ts';
+import type { Scheduled } from '../tasks/jobs.ts';
+import { planFor, storable } from '../tasks/playbook/plan.ts';
+import { defineTool, type Tool } from '../tool.ts';
 
 type Listed = ReturnType<Schedules['list']>[number] & { lastStatus?: string };
 

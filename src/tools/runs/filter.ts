@@ -4,7 +4,7 @@ import { maySeeContent } from '../../runs/access.ts';
 import { STATUSES } from '../../runs/lifecycle.ts';
 import { id, ROUTES, type Run } from '../../runs/run.ts';
 import type { Filter } from '../../runs/store/run-table.ts';
-import type { Context } from '../tool.ts';
+import type { Context } from '../context.ts';
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 

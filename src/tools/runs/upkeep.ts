@@ -7,7 +7,8 @@ import { counted, lines } from '../../base/text.ts';
 import { BACKUP_VERSION, type Backup } from '../../runs/backups.ts';
 import { prune } from '../../runs/prune.ts';
 import type { Filter } from '../../runs/store/run-table.ts';
-import { type Context, defineTool, type Tool } from '../tool.ts';
+import type { Context } from '../context.ts';
+import { defineTool, type Tool } from '../tool.ts';
 import { FILTER_ARGUMENTS, filterOf, maySee } from './filter.ts';
 
 const AT_ONCE = 500;

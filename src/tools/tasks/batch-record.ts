@@ -3,6 +3,7 @@ import { log } from '../../base/log.ts';
 import { within } from '../../base/wait.ts';
 import { MASK } from '../../guards/secrets.ts';
 import type { Tab } from '../../ownership/tab.ts';
+import { QUOTED } from '../../page/reading/notation.ts';
 import { captureViewport } from '../../page/screenshot.ts';
 import type { Ending } from '../../runs/journal.ts';
 import type { KeptBatch } from '../../runs/store/batch-table.ts';
@@ -15,7 +16,6 @@ import type { Recorder } from './recorder.ts';
 const SCREENSHOT_PATIENCE_MS = 4000;
 /** The page would not answer, or is no longer the caller's to look at. */
 const NO_SCREENSHOT = ['PAGE_UNRESPONSIVE', 'OWNERSHIP', 'STOPPED'];
-const QUOTED = /"(?:[^"\\]|\\.)*"/g;
 
 /** The record of one batch: an entry for each step, and its report for a later daemon. */
 export class BatchRecord {
@@ -144,5 +144,7 @@ function summaryOf(step: Step | undefined, summary: string): string {
 
 /** Any field can be given a password, and an error quotes what the field was given and what it shows. */
 function withoutTyped(step: Step | undefined, message: string): string {
-  return types(step) ? message.replace(QUOTED, (quoted) => (step.target?.includes(quoted) ? quoted : MASK)) : message;
+  return types(step)
+    ? message.replace(new RegExp(QUOTED, 'g'), (quoted) => (step.target?.includes(quoted) ? quoted : MASK))
+    : message;
 }

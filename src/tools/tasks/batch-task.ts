@@ -1,27 +1,17 @@
-import { z } from 'zod';
 import { Changes } from '../../base/wait.ts';
 import type { Progress } from '../../link/protocol.ts';
 import type { Result } from '../../runs/run.ts';
 import { Batch, type BatchReport, type BatchRequest } from '../../steps/batch.ts';
 import { parseSteps } from '../../steps/step.ts';
-import type { Context } from '../tool.ts';
+import type { Context } from '../context.ts';
 import { describeCurrent, describeStep } from '../wording/batch.ts';
 import { BatchRecord } from './batch-record.ts';
 import type { Recorder } from './recorder.ts';
 import type { Task, TaskReport } from './task.ts';
 
-const DEFAULT_WAIT_MS = 45_000;
+export const DEFAULT_WAIT_MS = 45_000;
 /** A batch that brings back data has less room for what else has changed. */
 const CHANGES_BUDGET = { usual: 3000, besideData: 600 };
-
-export const tabId: z.ZodOptional<z.ZodString> = z.string().optional();
-
-/** The arguments of every tool that runs steps. */
-export const BATCH_ARGUMENTS = {
-  tabId,
-  timeout: z.number().min(0).optional().describe('Ms to wait (45000); the work goes on'),
-  requestId: z.string().optional().describe('A repeat runs nothing again'),
-};
 
 export interface BatchOptions {
   tabId?: string;

@@ -1,6 +1,7 @@
 import { CometError, toCometError } from '../../base/errors.ts';
 import type { Ending, Intent } from '../../runs/journal.ts';
-import type { Context, Tool } from '../tool.ts';
+import type { Context } from '../context.ts';
+import type { Tool } from '../tool.ts';
 
 /** The tab that a call has worked in: the one named, or else the one that its caller used last. */
 export type Locate = (tabId: string | undefined) => Pick<Intent, 'tabId' | 'url'>;

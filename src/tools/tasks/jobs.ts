@@ -2,10 +2,10 @@ import { ignore, toCometError } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
 import { LONGEST_WAIT_MS, within } from '../../base/wait.ts';
 import type { Outcome } from '../../runs/queue.ts';
-import type { Result } from '../../runs/run.ts';
+import type { Actor, Result } from '../../runs/run.ts';
 import type { BatchReport } from '../../steps/batch.ts';
 import { parseSteps } from '../../steps/step.ts';
-import type { Terms, Workplace } from '../tool.ts';
+import type { Terms, Workplace } from '../context.ts';
 import { AskTask } from './ask-task.ts';
 import { BatchTask } from './batch-task.ts';
 import { checkLastInput, isUnanswered } from './last-input.ts';
@@ -103,4 +103,11 @@ async function seenThrough(
       error: { code, message: recorder.mask(message) },
     };
   }
+}
+
+/** What a schedule keeps of the call that added it. */
+export interface Scheduled {
+  plan: Plan;
+  terms: Terms;
+  actor: Actor;
 }

@@ -5,7 +5,7 @@ import { isOpen } from '../../runs/lifecycle.ts';
 import type { Records } from '../../runs/records.ts';
 import type { Run } from '../../runs/run.ts';
 import type { KeptBatch } from '../../runs/store/batch-table.ts';
-import type { Delivery } from '../tool.ts';
+import type { Delivery } from '../context.ts';
 import { STOPPED_BY_CALLER } from './outcome.ts';
 import type { Task, TaskReport } from './task.ts';
 

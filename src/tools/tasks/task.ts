@@ -2,7 +2,7 @@ import type { Changes } from '../../base/wait.ts';
 import type { Progress } from '../../link/protocol.ts';
 import type { Report } from '../../perplexity/report.ts';
 import type { BatchReport } from '../../steps/batch.ts';
-import type { Delivery } from '../tool.ts';
+import type { Delivery } from '../context.ts';
 import type { PlaybookReport } from './playbook/playbook-task.ts';
 
 export type TaskReport = (Report & { kind: 'ask' }) | BatchReport | PlaybookReport;

@@ -2,7 +2,7 @@ import { CometError, notYours } from '../../base/errors.ts';
 import type { Records } from '../../runs/records.ts';
 import { isDaemonsWork, type Run } from '../../runs/run.ts';
 import { type KeptBatch, REMEMBERED_MS } from '../../runs/store/batch-table.ts';
-import type { Context, Delivery } from '../tool.ts';
+import type { Context, Delivery } from '../context.ts';
 import { isLastPage } from '../wording/task.ts';
 import { KeptBatchTask, RunTask } from './stored-tasks.ts';
 import type { Task, TaskReport } from './task.ts';

@@ -2,17 +2,20 @@ import { counted, lines } from '../../base/text.ts';
 import { untrusted } from '../../guards/untrusted.ts';
 import type { SavedDownload } from '../../ownership/tab-downloads.ts';
 import type { BatchReport, StepResult } from '../../steps/batch.ts';
-import type { Delivery, Worded } from '../tool.ts';
+import type { Delivery } from '../context.ts';
+import type { Worded } from '../tool.ts';
 import { oneLine, titled } from './page.ts';
-import { pageOf } from './paging.ts';
+import { pageOf, pollForRest } from './paging.ts';
+import { asTable } from './table.ts';
+import { howToWait } from './waiting.ts';
 
 export function wordBatch(report: BatchReport, from: number, delivery: Delivery): Worded {
   const { status, steps, taskId } = report;
   if (status === 'working') return { text: working(report, delivery) };
   const page = pageOf(batchBody(report), from, delivery.pageSize);
-  const more = `[Characters ${page.from + 1}-${page.to} of ${page.total}. For the rest, call comet_poll with cursor: "${taskId}:${page.to}"]`;
+
   return {
-    text: lines(outcome(report), page.text && untrusted(page.text), page.to < page.total && more, ...advice(report)),
+    text: lines(outcome(report), page.text && untrusted(page.text), pollForRest(page, taskId), ...advice(report)),
     images: from === 0 ? steps.flatMap(({ images = [] }) => images) : [],
     error: report.error,
   };
@@ -82,27 +85,16 @@ function advice({
   ];
 }
 
-function working(report: BatchReport, { showsProgress: isAtShell }: Delivery): string {
-  const how = isAtShell
-    ? 'Run `comet poll --timeout <ms>` to wait for the end, or `comet stop` to cancel.'
-    : 'Call comet_poll with a timeout to wait for the end, or comet_stop to cancel.';
+function working(report: BatchReport, delivery: Delivery): string {
   return lines(
     'Status: WORKING',
     `Task ID: ${report.taskId}`,
     `Current: ${describeCurrent(report)}`,
     report.steps.length > 0 && untrusted(report.steps.map(describeStep).join('\n')),
-    `The steps go on: do not send them again. ${how}`,
+    `The steps go on: do not send them again. ${howToWait('end', delivery)}`,
   );
 }
 
 function dataOf({ rows, value }: StepResult): string | undefined {
   return rows ? asTable(rows) : JSON.stringify(value);
-}
-
-export function asTable({ columns, rows }: { columns: string[]; rows: Record<string, unknown>[] }): string {
-  const cell = (value: unknown = ''): string =>
-    (typeof value === 'string' ? value : JSON.stringify(value)).replaceAll('|', '\\|').replace(/\s+/g, ' ');
-  return [columns, ...rows.map((row) => columns.map((column) => row[column]))]
-    .map((row) => row.map(cell).join('|'))
-    .join('\n');
 }

@@ -1,12 +1,14 @@
 import { isRecord } from '../../base/json.ts';
 import { counted, lines } from '../../base/text.ts';
 import { untrusted } from '../../guards/untrusted.ts';
+import type { Delivery } from '../context.ts';
 import type { Waiting } from '../tasks/playbook/live-stage.ts';
 import type { PlaybookReport } from '../tasks/playbook/playbook-task.ts';
-import type { Delivery, Worded } from '../tool.ts';
-import { asTable } from './batch.ts';
+import type { Worded } from '../tool.ts';
 import { oneLine, titled } from './page.ts';
-import { pageOf } from './paging.ts';
+import { pageOf, pollForRest } from './paging.ts';
+import { asTable } from './table.ts';
+import { howToWait } from './waiting.ts';
 
 const SHOWN_STEPS = 5;
 
@@ -14,7 +16,7 @@ export function wordPlaybook(report: PlaybookReport, from: number, delivery: Del
   const { status, taskId, error } = report;
   if (status === 'working') return { text: working(report, delivery) };
   const page = pageOf(playbookBody(report), from, delivery.pageSize);
-  const more = `[Characters ${page.from + 1}-${page.to} of ${page.total}. For the rest, call comet_poll with cursor: "${taskId}:${page.to}"]`;
+
   const resume = delivery.showsProgress
     ? `\`comet playbook resume ${taskId}\``
     : `comet_playbook with action resume and runId ${taskId}`;
@@ -23,7 +25,7 @@ export function wordPlaybook(report: PlaybookReport, from: number, delivery: Del
       outcome(report),
       ...report.notes.map((note) => `Note: ${oneLine(note)}`),
       page.text && untrusted(page.text),
-      page.to < page.total && more,
+      pollForRest(page, taskId),
       error && `To go on from there, without repeating what was done, use ${resume}.`,
     ),
     error,
@@ -66,20 +68,14 @@ function describeCurrent({ number, what, rounds }: NonNullable<PlaybookReport['c
   return `Step ${number} (${oneLine(what)})${rounds.length > 0 ? `, in round ${rounds.join('.')},` : ''}`;
 }
 
-function working(
-  { taskId, current, steps, waitingFor }: PlaybookReport,
-  { showsProgress: isAtShell }: Delivery,
-): string {
-  const how = isAtShell
-    ? 'Run `comet poll --timeout <ms>` to wait for the end, or `comet stop` to cancel.'
-    : 'Call comet_poll with a timeout to wait for the end, or comet_stop to cancel.';
+function working({ taskId, current, steps, waitingFor }: PlaybookReport, delivery: Delivery): string {
   return lines(
     'Status: WORKING',
     `Task ID: ${taskId}`,
     current && `Current: ${describeCurrent(current).replace(/,$/, '')}`,
     waitingFor && describeWaiting(waitingFor, taskId),
     steps.length > 0 && untrusted(steps.slice(-SHOWN_STEPS).join('\n')),
-    `The playbook goes on: do not run it again. ${how}`,
+    `The playbook goes on: do not run it again. ${howToWait('end', delivery)}`,
   );
 }
 

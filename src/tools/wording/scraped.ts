@@ -1,6 +1,7 @@
 import { toCsv } from '../../base/csv.ts';
 import type { Failure } from '../../base/errors.ts';
 import { oneLine } from './page.ts';
+import { asMarkdownTable } from './table.ts';
 
 /** A page has `content`, or `columns` and `rows`, or an `error`. */
 export interface Scraped {
@@ -18,8 +19,8 @@ export function renderScraped(pages: Scraped[], format: string): string {
   if (format === 'csv') return asCsv(pages);
   const read = pages.filter(({ error }) => !error);
   const sections = read.map(
-    ({ url, title, content, ...table }) =>
-      `# ${oneLine(title || url)}\n\nSource: ${url}\n\n${content ?? asMarkdown(table)}\n`,
+    ({ url, title, content, columns = [], rows = [] }) =>
+      `# ${oneLine(title || url)}\n\nSource: ${url}\n\n${content ?? asMarkdownTable({ columns, rows })}\n`,
   );
   return sections.join('\n---\n\n');
 }
@@ -42,12 +43,4 @@ function asCsv(pages: Scraped[]): string {
     ),
   );
   return toCsv([withSource('url', columns), ...rows]);
-}
-
-function asMarkdown({ columns = [], rows = [] }: Pick<Scraped, 'columns' | 'rows'>): string {
-  const line = (cells: string[]): string =>
-    `| ${cells.map((cell) => cell.replaceAll('|', '\\|').replace(/\s+/g, ' ')).join(' | ')} |`;
-  return [columns, columns.map(() => '---'), ...rows.map((row) => columns.map((column) => row[column] ?? ''))]
-    .map(line)
-    .join('\n');
 }

@@ -1,5 +1,6 @@
+import type { Delivery } from '../context.ts';
 import type { TaskReport } from '../tasks/task.ts';
-import type { Delivery, Worded } from '../tool.ts';
+import type { Worded } from '../tool.ts';
 import { answerWithSources, wordAsk, wordPoll } from './ask.ts';
 import { batchBody, wordBatch } from './batch.ts';
 import { pageOf } from './paging.ts';

@@ -1,15 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { CometError, ignore, toCometError } from '../../../base/errors.ts';
 import { LONGEST_WAIT_MS, unlessAborted } from '../../../base/wait.ts';
-import { notifyUser } from '../../../logins/notify.ts';
+import { notifyUser } from '../../../desktop/notify.ts';
 import { awaitSignIn, isSignedIn } from '../../../logins/signed-in.ts';
 import { ACT } from '../../../page/acting/act.ts';
+import { promptText } from '../../../perplexity/prompt.ts';
 import { type Question, type Stage, StepFailure } from '../../../playbooks/stage.ts';
 import { Batch, type StepResult } from '../../../steps/batch.ts';
 import { checkProbe } from '../../../steps/secret-guard.ts';
 import type { Step } from '../../../steps/step.ts';
-import { promptText } from '../../perplexity/arguments.ts';
-import type { Workplace } from '../../tool.ts';
+import type { Workplace } from '../../context.ts';
 import { AskTask } from '../ask-task.ts';
 import { BatchTask } from '../batch-task.ts';
 import { checkLastInput, isUnanswered } from '../last-input.ts';

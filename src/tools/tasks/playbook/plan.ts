@@ -1,6 +1,4 @@
-import { z } from 'zod';
 import { CometError, messageOf } from '../../../base/errors.ts';
-import { isRecord, parseJson } from '../../../base/json.ts';
 import { withFullStop } from '../../../base/text.ts';
 import { isSensitiveName } from '../../../guards/secrets.ts';
 import { matchInputs } from '../../../playbooks/check.ts';
@@ -9,7 +7,7 @@ import { todayIn } from '../../../playbooks/dates.ts';
 import { allSteps } from '../../../playbooks/format.ts';
 import { Library, type Loaded } from '../../../playbooks/library.ts';
 import { secretIn } from '../../../playbooks/template.ts';
-import type { Workplace } from '../../tool.ts';
+import type { Workplace } from '../../context.ts';
 
 /** What a playbook's run is to do. It heads the run's trail, so that a resume does the same. */
 export interface Plan {
@@ -26,12 +24,6 @@ export interface Plan {
   /** The run that has taken over the trail. */
   resumedAs?: string;
 }
-
-/** Clients are told of texts alone, since not all of them take an object without fixed fields. */
-export const INPUTS = z
-  .array(z.unknown().meta({ type: 'string' }))
-  .optional()
-  .describe('Each name=value');
 
 export function libraryOf({ files, recorder }: Workplace): Library {
   return new Library(files, recorder.actor.route === 'cli');
@@ -71,21 +63,6 @@ export function storable(plan: Plan): Plan {
   const withheld = Object.keys(plan.inputs).filter(isSensitiveName);
   const kept = Object.entries(plan.inputs).filter(([name]) => !withheld.includes(name));
   return { ...plan, inputs: Object.fromEntries(kept), withheld: [...new Set([...plan.withheld, ...withheld])] };
-}
-
-/** Each is `name=value`, or an object of them, which may come as JSON. */
-export function inputsIn(written: unknown): Plan['inputs'] {
-  const entries = [written ?? []].flat().flatMap((item): [string, unknown][] => {
-    if (typeof item === 'object' && item !== null) return Object.entries(item);
-    const [, name, value] = /^\s*([^={]+?)\s*=(.*)$/s.exec(String(item)) ?? [];
-    if (name) return [[name, value]];
-    const parsed = parseJson(item);
-    if (isRecord(parsed)) return Object.entries(parsed);
-    throw new CometError('INVALID_INPUT', 'Give each input as name=value, like from=2026-01-01.');
-  });
-  const twice = entries.find(([name], index) => entries.findIndex(([other]) => other === name) < index);
-  if (twice) throw new CometError('INVALID_INPUT', `The input ${twice[0]} is given twice.`);
-  return Object.fromEntries(entries);
 }
 
 function checkedInputs(playbook: Loaded, { inputs, withheld }: Plan): Plan['inputs'] {

@@ -11,12 +11,12 @@ import { StepFailure } from '../../../playbooks/stage.ts';
 import { type Mark, Trail, type Verdict } from '../../../playbooks/trail.ts';
 import type { Outcome } from '../../../runs/queue.ts';
 import type { Result } from '../../../runs/run.ts';
-import { type Reading, readTab } from '../../pages/reading.ts';
-import type { Workplace } from '../../tool.ts';
+import type { Workplace } from '../../context.ts';
+import { type Reading, readTab } from '../../reading.ts';
 import { oneLine } from '../../wording/page.ts';
 import { pageOf } from '../../wording/paging.ts';
 import { describeWaiting } from '../../wording/playbook.ts';
-import { outcomeOf } from '../outcome.ts';
+import { outcomeOf, STOPPED_BY_CALLER } from '../outcome.ts';
 import type { Task } from '../task.ts';
 import { LiveStage, type Waiting } from './live-stage.ts';
 import { type Plan, storable } from './plan.ts';
@@ -194,7 +194,7 @@ export class PlaybookTask implements Task {
   }
 
   #abort(reason?: string | null): void {
-    this.#stopping.abort(new CometError('STOPPED', reason ?? 'It was stopped.'));
+    this.#stopping.abort(new CometError('STOPPED', reason ?? STOPPED_BY_CALLER));
   }
 }
 

@@ -4,7 +4,7 @@ import { CometError } from '../../../base/errors.ts';
 import { shorten } from '../../../base/text.ts';
 import type { Mark, Verdict } from '../../../playbooks/trail.ts';
 import { isOpen } from '../../../runs/lifecycle.ts';
-import type { Context } from '../../tool.ts';
+import type { Context } from '../../context.ts';
 import { Recorder } from '../recorder.ts';
 import type { Task } from '../task.ts';
 import { type Plan, prepare } from './plan.ts';

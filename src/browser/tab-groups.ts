@@ -1,8 +1,6 @@
-import { CometError, hasCode, messageOf } from '../../base/errors.ts';
-import { GROUP_COLORS, type Group, type GroupLook, type StripTab } from '../extension/api.ts';
-import type { Extension } from '../extension/extension.ts';
-
-export { GROUP_COLORS, type Group, type GroupColor, type GroupLook, type StripTab } from '../extension/api.ts';
+import { CometError, hasCode, messageOf } from '../base/errors.ts';
+import { GROUP_COLORS, type Group, type GroupLook, type StripTab } from './extension/api.ts';
+import type { Extension } from './extension/extension.ts';
 
 export interface TabGrouped {
   targetId: string;

@@ -1,14 +1,11 @@
-import { CometError } from '../../base/errors.ts';
-import { lines } from '../../base/text.ts';
-import { maskByName } from '../../guards/secrets.ts';
-import { untrusted } from '../../guards/untrusted.ts';
-import type { Tab } from '../../ownership/tab.ts';
-import { awaitIdle } from '../../page/idle.ts';
-import { findInText } from '../../page/reading/find-text.ts';
-import type { Format, PageElement } from '../../page/reading/reader.ts';
-import { checkTarget } from '../../page/reading/target.ts';
-import type { StepResult } from '../../steps/batch.ts';
-import { titled } from '../wording/page.ts';
+import { CometError } from '../base/errors.ts';
+import { maskByName } from '../guards/secrets.ts';
+import type { Tab } from '../ownership/tab.ts';
+import { awaitIdle } from '../page/idle.ts';
+import { findInText } from '../page/reading/find-text.ts';
+import type { Format, PageElement } from '../page/reading/reader.ts';
+import { checkTarget } from '../page/reading/target.ts';
+import type { StepResult } from '../steps/batch.ts';
 
 export const FORMATS = ['tree', 'text', 'markdown'] as const;
 /** Many pages draw themselves after they have loaded. */
@@ -69,16 +66,4 @@ export async function awaitContent(tab: Tab, signal: AbortSignal): Promise<boole
 export function checkIsPage({ httpStatus }: Partial<StepResult> = {}): void {
   if (!httpStatus) throw new CometError('NAVIGATION_FAILED', 'It is a file, not a page, and was downloaded.');
   if (httpStatus >= 400) throw new CometError('NAVIGATION_FAILED', `The site replied with HTTP ${httpStatus}.`);
-}
-
-export function wordReading(reading: Reading): string {
-  const { tabId, content, part, cursor } = reading;
-  const rest = cursor
-    ? ` For the rest, call comet_read_page with cursor: "${cursor}"; or narrow it with find or selector`
-    : '';
-  return lines(
-    `Tab ${tabId}`,
-    untrusted(`Page: ${titled(reading)}\n${content.replace(/\n$/, '') || '(empty)'}`),
-    part && `[Characters ${part.from + 1}-${part.to} of ${part.total}.${rest}]`,
-  );
 }

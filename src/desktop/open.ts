@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { release } from 'node:os';
-import { type Platform, platformOf } from './host.ts';
+import { currentPlatform, type Platform } from '../browser/host.ts';
+import { type CommandLine, inPowerShell } from './powershell.ts';
 
 /** Hands a URL to the desktop. False if it has no program for that. */
 export function openInDefaultBrowser(url: string): Promise<boolean> {
-  const platform = platformOf(process.platform, release(), process.env);
+  const platform = currentPlatform();
   const [program, ...args] = openCommand(platform, url);
   // A browser that this starts must outlive the daemon. PowerShell does nothing without a console.
   const child = spawn(program, args, { stdio: 'ignore', detached: platform !== 'windows', windowsHide: true });
@@ -16,9 +16,8 @@ export function openInDefaultBrowser(url: string): Promise<boolean> {
   );
 }
 
-function openCommand(platform: Platform, url: string): [string, ...string[]] {
+function openCommand(platform: Platform, url: string): CommandLine {
   if (platform === 'macos') return ['open', url];
   if (platform === 'linux') return ['xdg-open', url];
-  const script = Buffer.from(`Start-Process '${url.replaceAll("'", "''")}'`, 'utf16le').toString('base64');
-  return ['powershell.exe', '-NoProfile', '-NonInteractive', '-EncodedCommand', script];
+  return inPowerShell(`Start-Process '${url.replaceAll("'", "''")}'`);
 }

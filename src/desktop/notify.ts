@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
-import { release } from 'node:os';
 import { log } from '../base/log.ts';
 import { escapeXml, evened, shorten } from '../base/text.ts';
-import { type Platform, platformOf } from '../browser/host.ts';
+import { currentPlatform, type Platform } from '../browser/host.ts';
+import { type CommandLine, inPowerShell } from './powershell.ts';
 
 const LONGEST_TEXT = 250;
 const PATIENCE_MS = 15_000;
@@ -11,7 +11,7 @@ const POWERSHELL_APP = String.raw`{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\Windows
 
 /** Shows a desktop notification, where there is a desktop. It never fails, and masks nothing. */
 export function notifyUser(title: string, text: string): void {
-  const [program, ...args] = notifyCommand(platformOf(process.platform, release(), process.env), title, text);
+  const [program, ...args] = notifyCommand(currentPlatform(), title, text);
   execFile(program, args, { timeout: PATIENCE_MS, windowsHide: true }, (error) => {
     // The error's message would quote the text.
     if (error) log(`No notification was shown: ${program} failed (${error.code ?? error.signal})`);
@@ -19,7 +19,7 @@ export function notifyUser(title: string, text: string): void {
 }
 
 /** The texts are never part of a script, nor taken for options or markup. */
-export function notifyCommand(platform: Platform, rawTitle: string, rawText: string): [string, ...string[]] {
+export function notifyCommand(platform: Platform, rawTitle: string, rawText: string): CommandLine {
   const [title, text] = [shortLine(rawTitle), shortLine(rawText)];
   if (platform === 'macos') {
     const script = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run'];
@@ -29,8 +29,7 @@ export function notifyCommand(platform: Platform, rawTitle: string, rawText: str
     const body = escapeXml(text).replaceAll('\\', '\\\\');
     return ['notify-send', '--app-name=Comet Bridge', '--', title, body];
   }
-  const encoded = Buffer.from(toastScript([title, text]), 'utf16le').toString('base64');
-  return ['powershell.exe', '-NoProfile', '-NonInteractive', '-EncodedCommand', encoded];
+  return inPowerShell(toastScript([title, text]));
 }
 
 function toastScript(lines: string[]): string {
