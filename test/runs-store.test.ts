@@ -171,7 +171,8 @@ test('a full store refuses the change, keeps the rest, and takes the end of fini
   store.db.all('PRAGMA max_page_count = 1');
   const metadata = { text: 'x'.repeat(15_000) };
   assert.throws(() => runs.apply({ action: 'start', runId: 'more', metadata }, ada), { code: 'STORE_FULL' });
-  assert.ok(runs.settle('work', 'complete', { result: { answer: metadata.text } }));
+  runs.settle('work', 'complete', { result: { answer: metadata.text } });
+  assert.equal(runs.get('work').status, 'running');
   assert.deepEqual(
     store.runs.list({}, 9).map(({ status }) => status),
     ['running'],

@@ -69,7 +69,7 @@ export class Browser {
         pid: isLoopback(url) ? await pidOf(connection) : undefined,
       };
       const needsWindowsPaths = host.platform === 'wsl' && userAgent.includes('Windows');
-      const browser = new Browser(connection, info, needsWindowsPaths, settings);
+      const browser = new Browser(connection, info, needsWindowsPaths, settings.home);
       // The browser reports the targets that exist before it answers.
       await connection.browser.send('Target.setDiscoverTargets', { discover: true });
       if ([...browser.targets.values()].some((target) => isCometUrl(target.url))) info.name = COMET;
@@ -84,7 +84,7 @@ export class Browser {
     readonly connection: Connection,
     readonly info: BrowserInfo,
     private readonly needsWindowsPaths: boolean,
-    settings: BrowserSettings,
+    home: string,
   ) {
     const update = ({ targetInfo }: { targetInfo: TargetInfo }): void => {
       this.#targets.set(targetInfo.targetId, targetInfo);
@@ -99,7 +99,7 @@ export class Browser {
       this.#targets.delete(targetId);
       this.targetsChanged.notify();
     });
-    const extension = new Extension(this, settings);
+    const extension = new Extension(this, home);
     this.groups = new TabGroups(extension);
     this.front = new Front(connection.browser, this.targets, extension);
     this.downloads = new Downloads(connection.browser, this.targets, needsWindowsPaths ? toLinuxPath : String);

@@ -57,7 +57,7 @@ export class Launch {
     mkdirSync(folder ?? settings.home, { recursive: true, mode: 0o700 });
     if (folder && install.name === COMET) skipOnboarding(folder);
     // The browser starts without the extension rather than not at all.
-    const extension = attempt(() => unpackExtension(settings));
+    const extension = attempt(() => unpackExtension(settings.home));
     const args = this.plan.args(this.port, extension);
     const output = openSync(this.#logPath, 'w', 0o600);
     try {

@@ -13,6 +13,4 @@ export interface BrowserSettings {
   cometPorts: number[];
   /** Added to the command line of a browser that the bridge starts. */
   browserArgs: string[];
-  /** The folder of the built files. Unset: the one that the running bundle is in. */
-  assets?: string;
 }

@@ -45,7 +45,7 @@ export class Desk implements ChatHost {
   }
 
   /** Oldest first. */
-  get asks(): Ask[] {
+  get #asks(): Ask[] {
     return [...this.#chats.keys()];
   }
 
@@ -54,7 +54,7 @@ export class Desk implements ChatHost {
     const ask = new Ask(chat, prompt);
     this.#chat = chat;
     this.#chats.set(ask, chat);
-    const over = this.asks.filter((earlier) => !earlier.isWorking);
+    const over = this.#asks.filter((earlier) => !earlier.isWorking);
     for (const old of over.slice(0, -KEPT_ASKS)) this.#chats.delete(old);
     void chat.run(() => ask.run()).then(() => this.#tidy(chat));
     return ask;
@@ -73,17 +73,11 @@ export class Desk implements ChatHost {
     });
   }
 
-  /** The tab of the current chat, opened if there is none. */
-  async page(): Promise<Page> {
-    const chat = this.#chat;
-    return chat.page ?? (await this.tabs.resume()) ?? (await chat.run(() => chat.ready([]))).page;
-  }
-
   /** Drops the current chat, unless it is at work, and gives the tabs that are. */
   clear(): Page[] {
     if (!this.#workingIn(this.#chat)) this.#chat = new Chat(this, undefined);
     this.chatChanged(this.#chat);
-    return this.asks.flatMap((ask) => (ask.isWorking && this.#chats.get(ask)?.page) || []);
+    return this.#asks.flatMap((ask) => (ask.isWorking && this.#chats.get(ask)?.page) || []);
   }
 
   /** Tries the mode in the page first, so that one that the account lacks is refused now. */
@@ -106,7 +100,7 @@ export class Desk implements ChatHost {
   #chatFor({ newChat, thread }: Where): Chat {
     if (newChat && thread) throw new CometError('INVALID_INPUT', 'Give newChat or thread, not both.');
     const url = thread && this.#threadUrl(thread);
-    const working = this.asks.filter((ask) => ask.isWorking);
+    const working = this.#asks.filter((ask) => ask.isWorking);
     const inTheWay = url
       ? working.find((ask) => ask.report().threadUrl === url)
       : !newChat && this.#workingIn(this.#chat);
@@ -135,7 +129,7 @@ export class Desk implements ChatHost {
   }
 
   #workingIn(chat: Chat): Ask | undefined {
-    return this.asks.find((ask) => ask.isWorking && this.#chats.get(ask) === chat);
+    return this.#asks.find((ask) => ask.isWorking && this.#chats.get(ask) === chat);
   }
 
   /** Keys pressed in a tab that is at work could stop its answer, so then a second tab serves. */

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { StateFile } from '../base/state-file.ts';
-import type { Ask } from './ask.ts';
 import { Desk, type Remembered } from './desk.ts';
 import { MODES, type Site } from './site.ts';
 import type { Tabs } from './tabs.ts';
@@ -21,10 +20,6 @@ export class Perplexity {
     private readonly site: () => Site,
   ) {
     this.#file = new StateFile(join(home, 'chats.json'), 1, chatsFile);
-  }
-
-  get asks(): { owner: string; ask: Ask }[] {
-    return [...this.#desks].flatMap(([owner, desk]) => desk.asks.map((ask) => ({ owner, ask })));
   }
 
   deskOf(tabs: Tabs): Desk {

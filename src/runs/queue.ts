@@ -37,10 +37,6 @@ export class JobQueue {
     feed.on((event) => 'run' in event && this.#follow(event.run));
   }
 
-  get hasWork(): boolean {
-    return this.#working.size + this.#queued.size > 0;
-  }
-
   has(runId: string): boolean {
     return this.#working.has(runId) || this.#queued.has(runId);
   }

@@ -50,8 +50,8 @@ export class Runs {
     return this.store.db.transaction(() => this.#change(this.get(runId), action, changes));
   }
 
-  /** Records how the daemon's work ended, now or as soon as the store takes it. Gives the failure, if it did not. */
-  settle(runId: string, action: Action, changes: Changes, flush: Flush = 'now'): unknown {
+  /** Records how the daemon's work ended, now or as soon as the store takes it. */
+  settle(runId: string, action: Action, changes: Changes, flush: Flush = 'now'): void {
     try {
       this.store.db.transaction(() => {
         // What was done before an abort is still worth knowing.
@@ -62,11 +62,9 @@ export class Runs {
         this.change(runId, action, changes);
       }, flush);
       this.#unsaved.delete(runId);
-      return undefined;
     } catch (error) {
       log(`The end of run ${runId} is not on record yet: ${messageOf(error)}`);
       if (error instanceof CometError && error.code.startsWith('STORE_')) this.#unsaved.set(runId, [action, changes]);
-      return error;
     }
   }
 

@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { chromiumPath, NO_KEYCHAIN_ARGS, OFFLINE_ARGS, removeFolder } from './chromium.ts';
+import { ROOT } from '../../scripts/command.ts';
+import { BROWSER_ARGS, chromiumPath, removeFolder } from './chromium.ts';
 
-export const DIST = fileURLToPath(new URL('../../dist', import.meta.url));
+export const DIST = join(ROOT, 'dist');
 
 export type Bridge = ReturnType<typeof newBridge>;
 export type Agent = Awaited<ReturnType<Bridge['mcp']>>;
@@ -31,7 +31,7 @@ export function newBridge(options: { env?: Record<string, string>; config?: obje
 
   /** Never looks at the usual ports, where a developer's own browser may be. */
   function configure(config = {}) {
-    const base = { cometPorts: [], browserArgs: [...OFFLINE_ARGS, ...NO_KEYCHAIN_ARGS] };
+    const base = { cometPorts: [], browserArgs: BROWSER_ARGS };
     writeFileSync(join(home, 'config.json'), JSON.stringify({ ...base, ...options.config, ...config }));
   }
 

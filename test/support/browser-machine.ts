@@ -6,15 +6,16 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestContext } from 'node:test';
-import { fileURLToPath } from 'node:url';
+import { useAssetsIn } from '../../src/base/assets.ts';
 import { pollUntil } from '../../src/base/wait.ts';
 import { Browsers } from '../../src/browser/browsers.ts';
 import { currentHost, hasDisplay } from '../../src/browser/host.ts';
 import { listPrograms } from '../../src/browser/processes.ts';
 import type { BrowserSettings } from '../../src/browser/settings.ts';
-import { chromiumPath, NO_KEYCHAIN_ARGS, OFFLINE_ARGS, removeFolder, startChromium } from './chromium.ts';
+import { DIST } from './bridge.ts';
+import { BROWSER_ARGS, chromiumPath, removeFolder, startChromium } from './chromium.ts';
 
-const assets = fileURLToPath(new URL('../../dist', import.meta.url));
+useAssetsIn(DIST);
 
 export const needsScripts = { skip: process.platform === 'win32' && 'needs a script as the browser' };
 export const needsWindow = {
@@ -28,7 +29,7 @@ export function machine(t: TestContext) {
   const real = currentHost();
   const env = { ...real.env, TMPDIR: folder, XDG_CONFIG_HOME: folder, LOCALAPPDATA: folder };
   const host = { ...real, env, userHome: folder };
-  const browserArgs = [...OFFLINE_ARGS, ...NO_KEYCHAIN_ARGS];
+
   const made: Browsers[] = [];
 
   /** The main processes whose executable or profile is in this folder. */
@@ -57,7 +58,7 @@ export function machine(t: TestContext) {
     programs,
 
     browsers(settings: Partial<BrowserSettings> = {}) {
-      const defaults = { home, isolated: false, path: chromiumPath, cometPorts: [], browserArgs, assets };
+      const defaults = { home, isolated: false, path: chromiumPath, cometPorts: [], browserArgs: BROWSER_ARGS };
       const browsers = new Browsers(() => ({ ...defaults, ...settings }), host);
       made.push(browsers);
       return browsers;
@@ -66,7 +67,7 @@ export function machine(t: TestContext) {
     /** Opens a browser as the user does: with no debug port, unless `args` has one. */
     open(path: string, ...args: string[]) {
       const needed = [...(real.isRoot ? ['--no-sandbox'] : []), ...(hasDisplay(real, path) ? [] : ['--headless=new'])];
-      return spawn(path, ['--no-first-run', ...needed, ...browserArgs, ...args], { env, stdio: 'ignore' });
+      return spawn(path, ['--no-first-run', ...needed, ...BROWSER_ARGS, ...args], { env, stdio: 'ignore' });
     },
 
     /** A launcher around Chromium, with an everyday profile in this folder. `quirk` is code that runs before it. */

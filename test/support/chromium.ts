@@ -4,30 +4,16 @@ import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, 
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { SEALED_BROWSER_ARGS } from '../../scripts/rig/browser-args.ts';
+import { pickBrowser } from '../../scripts/setup/decisions.ts';
 import { pollUntil } from '../../src/base/wait.ts';
 import { currentHost, hasDisplay } from '../../src/browser/host.ts';
 import { installedBrowsers } from '../../src/browser/installs.ts';
 import { freePort } from '../../src/browser/ports.ts';
 
-/** Never Comet, so that no test comes near a developer's own. */
-export const chromiumPath =
-  process.env.COMET_TEST_BROWSER || installedBrowsers().find(({ name }) => name !== 'Comet')?.path || noBrowser();
+export const chromiumPath = process.env.COMET_TEST_BROWSER || pickBrowser(installedBrowsers()) || noBrowser();
 
-/** Keeps a browser on this machine: every host but loopback fails to resolve. */
-export const OFFLINE_ARGS = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--no-proxy-server',
-  '--disable-popup-blocking',
-  '--window-size=1280,900',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost',
-];
-
-/** Keeps a browser from asking for the system's key store. */
-export const NO_KEYCHAIN_ARGS = ['--password-store=basic', '--use-mock-keychain'];
+export const BROWSER_ARGS = [...SEALED_BROWSER_ARGS, '--disable-popup-blocking', '--window-size=1280,900'];
 
 /** Starts "the user's browser". A `profile` that is passed in is the caller's to remove. */
 export async function startChromium(options: { urls?: string[]; args?: string[]; profile?: string } = {}) {
@@ -46,8 +32,7 @@ export async function startChromium(options: { urls?: string[]; args?: string[];
       '--no-default-browser-check',
       ...(host.isRoot ? ['--no-sandbox'] : []),
       ...(hasDisplay(host, chromiumPath) ? [] : ['--headless=new']),
-      ...NO_KEYCHAIN_ARGS,
-      ...OFFLINE_ARGS,
+      ...BROWSER_ARGS,
       ...args,
       ...urls,
     ],
@@ -88,7 +73,7 @@ export async function startChromium(options: { urls?: string[]; args?: string[];
 }
 
 /** Makes a profile download into a folder of its own, away from a developer's. Gives that folder. */
-export function keepDownloadsIn(profile: string) {
+function keepDownloadsIn(profile: string) {
   const downloads = join(profile, 'Downloads');
   const path = join(profile, 'Default', 'Preferences');
   for (const folder of [downloads, join(path, '..')]) mkdirSync(folder, { recursive: true });

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import { request } from 'node:http';
-import { join } from 'node:path';
 import { useAssetsIn } from '../../src/base/assets.ts';
 import { pollUntil } from '../../src/base/wait.ts';
 import { Page } from '../../src/page/page.ts';
 import { Reader } from '../../src/page/reading/reader.ts';
 import { unwrap } from '../../src/page/world.ts';
 import type { Bridge } from './bridge.ts';
+import { DIST } from './bridge.ts';
 import { inTerminal } from './terminal.ts';
 
-useAssetsIn(join(import.meta.dirname, '../../dist'));
+useAssetsIn(DIST);
 
 const KEY_CODES = { Enter: 13, Escape: 27 };
 

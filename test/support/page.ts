@@ -1,14 +1,14 @@
-import { join } from 'node:path';
 import { after, afterEach, before } from 'node:test';
 import { useAssetsIn } from '../../src/base/assets.ts';
 import { Connection } from '../../src/cdp/connection.ts';
 import { Page } from '../../src/page/page.ts';
 import { Reader } from '../../src/page/reading/reader.ts';
 import { unwrap } from '../../src/page/world.ts';
+import { DIST } from './bridge.ts';
 import { startChromium } from './chromium.ts';
 import { startPages } from './pages.ts';
 
-useAssetsIn(join(import.meta.dirname, '../../dist'));
+useAssetsIn(DIST);
 
 /** Gives a test file a browser and a server, and each test background tabs that are closed after it. */
 export function useTabs() {

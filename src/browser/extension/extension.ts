@@ -1,9 +1,9 @@
+import { readAsset } from '../../base/assets.ts';
 import { CometError, hasCode, ignore, messageOf } from '../../base/errors.ts';
 import { Listeners } from '../../base/listeners.ts';
 import type { Connection } from '../../cdp/connection.ts';
-import type { BrowserSettings } from '../settings.ts';
 import type { ExtensionApi, StripEvent } from './api.ts';
-import { EXTENSION_ID, extensionScript, unpackExtension } from './files.ts';
+import { EXTENSION_ID, unpackExtension } from './files.ts';
 import { HiddenPage } from './hidden-page.ts';
 
 /** An older browser would show the hidden page as a tab. */
@@ -23,7 +23,7 @@ export class Extension {
 
   constructor(
     private readonly browser: HostBrowser,
-    private readonly settings: BrowserSettings,
+    private readonly home: string,
   ) {}
 
   get isConnected(): boolean {
@@ -67,7 +67,8 @@ export class Extension {
     if (Number.parseInt(info.version, 10) < FIRST_VERSION_WITH_HIDDEN_PAGES) {
       throw missing(`It runs in Chromium ${FIRST_VERSION_WITH_HIDDEN_PAGES} or later. Update the browser.`);
     }
-    const script = extensionScript(this.settings);
+    // The bridge brings the code along, so an extension that was installed by hand never falls behind.
+    const script = readAsset('extension.page.js');
     const page = ((await this.#mayBeInstalled()) && (await HiddenPage.open(connection))) || (await this.#load());
     try {
       await page.start(script, (event) => this.#listeners.tell(event));
@@ -91,7 +92,7 @@ export class Extension {
 
   async #load(): Promise<HiddenPage> {
     const { connection } = this.browser;
-    const path = await this.browser.pathForBrowser(unpackExtension(this.settings));
+    const path = await this.browser.pathForBrowser(unpackExtension(this.home));
     await connection.browser.send('Extensions.loadUnpacked', { path }).catch(ignore);
     // Also after a refusal: a browser that has just started may have loaded it from its command line by now.
     const page = await HiddenPage.open(connection);

@@ -71,7 +71,7 @@ export class PlaybookTask implements Task {
   constructor(
     private readonly workplace: Workplace,
     performance: Performance,
-    settle: (outcome: Outcome) => unknown = ignore,
+    settle: (outcome: Outcome) => void = ignore,
   ) {
     const { recorder } = workplace;
     const { name, notes } = performance.playbook;
@@ -162,7 +162,7 @@ export class PlaybookTask implements Task {
     const once = (list: string[], item: string): void => void (list.includes(item) || list.push(item));
     return {
       onStep: (step, rounds) => {
-        this.#at = step && { step, rounds };
+        this.#at = { step, rounds };
         this.changes.notify();
       },
       onDone: (summary, isReplayed) => {
