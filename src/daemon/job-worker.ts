@@ -85,9 +85,7 @@ export class JobWorker implements Worker {
       const isLent = id === metadata.targetTab && holdings.browser.isOpen(id);
       await (isLent ? registry.handOver(id, delegatedBy) : registry.close(id));
     }
-    await holdings.settled();
-    registry.ledger.removeOwner(owner);
-    holdings.attached.forgetOwner(owner);
+    await registry.forget(owner, holdings);
   }
 
   /** The sub-agent's own tabs stay, to show how far it got, until they are tidied away like anyone's. */

@@ -1,6 +1,8 @@
 import { type Context, Hono } from 'hono';
 import { z } from 'zod';
-import { CometError, ignore } from '../base/errors.ts';
+import { CometError } from '../base/errors.ts';
+import { describeIssues } from '../base/loosely.ts';
+import { fieldsIn } from '../http/json-call.ts';
 import { STATUSES } from '../runs/lifecycle.ts';
 import type { Records } from '../runs/records.ts';
 import { abortRun, openLogin, showTab } from './actions.ts';
@@ -104,7 +106,7 @@ export function api(parts: Parts): Hono<SignedIn> {
 }
 
 export async function bodyOf<T>(context: Context, schema: z.ZodType<T>): Promise<T> {
-  return parsed(await context.req.json().catch(ignore), schema);
+  return parsed(await fieldsIn(context, '{"name":"value"}'), schema);
 }
 
 function queryOf<T>(context: Context, schema: z.ZodType<T>): T {
@@ -114,6 +116,5 @@ function queryOf<T>(context: Context, schema: z.ZodType<T>): T {
 function parsed<T>(given: unknown, schema: z.ZodType<T>): T {
   const result = schema.safeParse(given);
   if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path, message }) => `${path.join('.') || 'The body'}: ${message}`);
-  throw new CometError('INVALID_INPUT', problems.join('; '));
+  throw new CometError('INVALID_INPUT', describeIssues(result.error));
 }

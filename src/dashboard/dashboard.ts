@@ -3,7 +3,6 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import { readAsset } from '../base/assets.ts';
 import { toCometError } from '../base/errors.ts';
@@ -11,6 +10,7 @@ import { log } from '../base/log.ts';
 import { LOOPBACK } from '../base/loopback.ts';
 import { failure, statusOf } from '../http/failure.ts';
 import { ownOrigin } from '../http/guards.ts';
+import { bodyOfAtMost } from '../http/limits.ts';
 import { api, bodyOf, type SignedIn } from './api.ts';
 import type { Parts } from './parts.ts';
 import { Sessions } from './sessions.ts';
@@ -38,10 +38,9 @@ export class Dashboard {
   #askedAt = 0;
 
   constructor(parts: Parts) {
-    const tooLarge = (): Response => failure('INVALID_INPUT', 'The body is larger than 16 KB.', 413);
     this.app = new Hono<SignedIn>({ strict: false })
       .basePath('/dashboard')
-      .use(guardingHeaders, ownOrigin, bodyLimit({ maxSize: LARGEST_BODY_BYTES, onError: tooLarge }))
+      .use(guardingHeaders, ownOrigin, bodyOfAtMost(LARGEST_BODY_BYTES))
       .get('/', (context) => context.html(readAsset('dashboard.html')))
       .post('/session', async (context) => {
         const { code } = await bodyOf(context, z.object({ code: z.string() }));

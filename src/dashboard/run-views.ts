@@ -6,6 +6,7 @@ import { shorten } from '../base/text.ts';
 import type { Secrets } from '../guards/secrets.ts';
 import type { Records } from '../runs/records.ts';
 import type { Run } from '../runs/run.ts';
+import { titleOf } from '../runs/status.ts';
 import { recentThreads, type Search, searchRuns } from '../runs/store/run-search.ts';
 import type { Store } from '../runs/store/store.ts';
 import type { RunList, RunRow, RunView, ThreadView } from './views.ts';
@@ -25,15 +26,13 @@ const produced = z.object({
   outputs: z.record(z.string(), z.unknown()).catch({}),
 });
 
-export function rowOf({ journal }: Store, run: Run): RunRow {
-  const { runId, status, kind, description, createdAt } = run;
-  const first = description ? undefined : journal.first(runId);
-  const begun = first && [kind !== 'ask' && first.action, first.detail].filter(Boolean).join(' ');
+export function rowOf(store: Store, run: Run): RunRow {
+  const { runId, status, kind, createdAt } = run;
   return {
     runId,
     status,
     kind,
-    title: description || begun || runId,
+    title: titleOf(store, run) || runId,
     agent: run.delegatedBy ?? run.owner,
     thread: run.taskThreadId,
     parentRunId: run.parentRunId ?? undefined,

@@ -9,17 +9,18 @@ export const LIMITS = {
   openRequests: 64,
   wrongTokensAMinute: 60,
 };
+export const MEGABYTE = 1_000_000;
 const MINUTE_MS = 60_000;
 
 /** Hono's own limit cannot hand on a body that has come in chunks, as many proxies send it. */
-export function bodyOfAtMost(megabytes: number): MiddlewareHandler {
-  const most = megabytes * 1_000_000;
-  const refusal = (): Response => failure('INVALID_INPUT', `The body is larger than ${megabytes} MB.`, 413);
+export function bodyOfAtMost(mostBytes: number): MiddlewareHandler {
+  const size = mostBytes < MEGABYTE ? `${mostBytes / 1000} KB` : `${mostBytes / MEGABYTE} MB`;
+  const refusal = (): Response => failure('INVALID_INPUT', `The body is larger than ${size}.`, 413);
   return async ({ req }, next) => {
-    if (Number(req.header('content-length')) > most) return refusal();
+    if (Number(req.header('content-length')) > mostBytes) return refusal();
     if (!req.header('transfer-encoding') || !req.raw.body) return next();
     const { url, method, headers, signal, body } = req.raw;
-    const whole = await readAtMost(body.values({ preventCancel: true }), most);
+    const whole = await readAtMost(body.values({ preventCancel: true }), mostBytes);
     if (!whole) return refusal();
     req.raw = new Request(url, { method, headers, signal, body: whole });
     return next();

@@ -3,14 +3,13 @@ import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
-
 import { CometError, hasCode, messageOf, toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { type Admitted, admit, type Keys } from './access.ts';
 import { failure } from './failure.ts';
 import { FILES_PATH } from './files-route.ts';
 import { knownHost, ownOrigin } from './guards.ts';
-import { bodyOfAtMost, LIMITS } from './limits.ts';
+import { bodyOfAtMost, LIMITS, MEGABYTE } from './limits.ts';
 
 export interface HttpOptions extends Keys {
   host: string;
@@ -35,7 +34,8 @@ export async function serveHttp(
   pages: Record<string, Hono> = {},
 ): Promise<HttpServer> {
   const { host, port } = options;
-  const [smallBody, fileBody] = [bodyOfAtMost(LIMITS.bodyMegabytes), bodyOfAtMost(LIMITS.fileMegabytes)];
+  const smallBody = bodyOfAtMost(LIMITS.bodyMegabytes * MEGABYTE);
+  const fileBody = bodyOfAtMost(LIMITS.fileMegabytes * MEGABYTE);
   const app = new Hono<Admitted>({ strict: false }).use(knownHost(() => [host, ...options.allowedHosts()]));
   for (const [path, page] of Object.entries(pages)) app.use(`${path}/*`, smallBody).route(path, page);
   app

@@ -46,9 +46,7 @@ export class Presence {
           await (isShown ? this.registry.handOver(id, undefined) : this.registry.close(id));
         }
         if (!isGone(name)) continue;
-        await holdings.settled();
-        ledger.removeOwner(name);
-        holdings.attached.forgetOwner(name);
+        await this.registry.forget(name, holdings);
         this.#seenAt.delete(name);
       }
     } finally {

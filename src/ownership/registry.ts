@@ -134,6 +134,13 @@ export class Registry {
     await within(UNMARK_PATIENCE_MS, adopting.catch(ignore));
   }
 
+  /** For an owner that has no tabs left. Until they have left its groups, it must stay known as the owner of those. */
+  async forget(owner: string, { attached, settled }: Holdings): Promise<void> {
+    await settled();
+    this.ledger.removeOwner(owner);
+    attached.forgetOwner(owner);
+  }
+
   makeCurrent(owner: string, id: string): void {
     const browserId = this.ledger.get(id)?.browserId ?? '';
     this.ledger.updateOwner(owner, { page: { id, browserId }, usedLast: 'page' });

@@ -5,7 +5,7 @@ import { looseName } from '../base/loosely.ts';
 import { suggest } from '../base/nearest.ts';
 import { withFullStop } from '../base/text.ts';
 import type { Path, Source } from '../steps/source.ts';
-import { adviceFor, NUMBERS, SWITCHES, unmarked } from './format.ts';
+import { adviceFor, marked, NUMBERS, SWITCHES, unmarked } from './format.ts';
 
 const MOST_PROBLEMS = 20;
 
@@ -68,9 +68,9 @@ export class Findings {
   }
 
   #checkNeeded(specs: string[], has: (name: string) => boolean, path: Path, what: string): void {
-    const marked = (mark: string): string[] => specs.filter((spec) => spec.startsWith(mark)).map(unmarked);
-    for (const name of marked('!')) if (!has(name)) this.add(path, `${what} needs ${name}`);
-    if (marked('|').length > 0 && !marked('|').some(has)) this.add(path, `${what} needs ${marked('|').join(' or ')}`);
+    const [required, anyOf] = [marked(specs, '!'), marked(specs, '|')];
+    for (const name of required) if (!has(name)) this.add(path, `${what} needs ${name}`);
+    if (anyOf.length > 0 && !anyOf.some(has)) this.add(path, `${what} needs ${anyOf.join(' or ')}`);
   }
 }
 

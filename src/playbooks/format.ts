@@ -107,6 +107,11 @@ export function unmarked(spec: string): string {
   return spec.replace(/^[!|]/, '');
 }
 
+/** The names of the fields that have this mark. */
+export function marked(specs: string[], mark: '!' | '|'): string[] {
+  return specs.filter((spec) => spec.startsWith(mark)).map(unmarked);
+}
+
 /** Every step, also those inside others and in included playbooks, each once. */
 export function allSteps(steps: PlayStep[], seen = new Set<Playbook>()): PlayStep[] {
   return steps.flatMap((step) => {

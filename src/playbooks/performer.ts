@@ -6,15 +6,41 @@ import { type Stage, StepFailure } from './stage.ts';
 import type { Trail } from './trail.ts';
 
 /** Doing these a second time does no more than doing them once. */
-const REPEATABLE: PlayAction[] =
-  'navigate hover check uncheck scroll fill select download wait expect extract screenshot pdf tab save approve login if repeat'.split(
-    ' ',
-  ) as PlayAction[];
+const REPEATABLE: PlayAction[] = [
+  'navigate',
+  'hover',
+  'check',
+  'uncheck',
+  'scroll',
+  'fill',
+  'select',
+  'download',
+  'wait',
+  'expect',
+  'extract',
+  'screenshot',
+  'pdf',
+  'tab',
+  'save',
+  'approve',
+  'login',
+  'if',
+  'repeat',
+];
 /** What may go better another time. */
-export const PASSING: ErrorCode[] =
-  'TARGET_NOT_FOUND NOT_ACTIONABLE ACTION_FAILED EXPECT_FAILED NAVIGATION_FAILED DOWNLOAD_FAILED SCRIPT_FAILED BROWSER_TIMEOUT NOT_SUBMITTED RATE_LIMITED SITE_ERROR'.split(
-    ' ',
-  ) as ErrorCode[];
+export const PASSING: ErrorCode[] = [
+  'TARGET_NOT_FOUND',
+  'NOT_ACTIONABLE',
+  'ACTION_FAILED',
+  'EXPECT_FAILED',
+  'NAVIGATION_FAILED',
+  'DOWNLOAD_FAILED',
+  'SCRIPT_FAILED',
+  'BROWSER_TIMEOUT',
+  'NOT_SUBMITTED',
+  'RATE_LIMITED',
+  'SITE_ERROR',
+];
 const STEPS_BETWEEN_BREATHS = 50;
 const BACKOFF_MS = { first: 500, longest: 15_000 };
 

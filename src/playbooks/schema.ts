@@ -1,4 +1,14 @@
-import { COMPARISONS, CONDITION_FIELDS, FORMAT_VERSION, PLAY_ACTIONS, SWITCHES, specsOf, unmarked } from './format.ts';
+import {
+  COMPARISONS,
+  CONDITION_FIELDS,
+  FORMAT_VERSION,
+  INPUT_FIELDS,
+  marked,
+  PLAY_ACTIONS,
+  SWITCHES,
+  specsOf,
+  unmarked,
+} from './format.ts';
 
 const text = { type: 'string' };
 const scalar = { type: ['string', 'number', 'boolean'] };
@@ -28,7 +38,7 @@ const TYPES: Record<string, object> = {
 
 /** For editors. It has each field under its own name; the bridge also reads other spellings. */
 export function playbookSchema(): object {
-  const input = objectOf(['required', 'default', 'description'], { default: {} });
+  const input = objectOf(INPUT_FIELDS, { default: {} });
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'Comet Bridge playbook',
@@ -58,12 +68,12 @@ export function playbookSchema(): object {
 }
 
 function objectOf(specs: string[], own: Record<string, object> = {}): object {
-  const marked = (mark: string): string[] => specs.filter((spec) => spec.startsWith(mark)).map(unmarked);
+  const [required, anyOf] = [marked(specs, '!'), marked(specs, '|')];
   return {
     type: 'object',
     properties: Object.fromEntries(specs.map(unmarked).map((name) => [name, own[name] ?? TYPES[name] ?? text])),
-    required: marked('!'),
-    ...(marked('|').length > 0 && { anyOf: marked('|').map((name) => ({ required: [name] })) }),
+    required,
+    ...(anyOf.length > 0 && { anyOf: anyOf.map((name) => ({ required: [name] })) }),
     additionalProperties: false,
   };
 }

@@ -129,3 +129,9 @@ export class StatusReader {
     return isOpen(run) && run.kind === 'actions' && !this.runs.isBusy(run.runId);
   }
 }
+
+/** What a run is about: its description, or else its first step. */
+export function titleOf({ journal }: Store, { runId, kind, description }: Run): string | undefined {
+  const first = description ? undefined : journal.first(runId);
+  return description || (first && [kind !== 'ask' && first.action, first.detail].filter(Boolean).join(' '));
+}

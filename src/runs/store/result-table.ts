@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Result } from '../run.ts';
 import type { Database } from './database.ts';
+import { holdsAll, searchTerms } from './search-terms.ts';
 
 const TEXT = "concat_ws(char(10), json ->> 'prompt', json ->> 'answer')";
-const TRIGRAM = 3;
 const INDEXED_AT_ONCE = 20;
 const EXCERPT = { before: 60, length: 200 };
 
@@ -30,16 +30,14 @@ export class ResultTable {
   /** Results that hold every word, in any letter case, newest first. */
   async search(query: string, limit: number): Promise<Match[]> {
     await this.index();
-    const words = query.split(/[\s\p{Cc}]+/u).filter(Boolean);
-    const long = words.filter((word) => [...word].length >= TRIGRAM);
-    const short = words.filter((word) => !long.includes(word));
-    const matches = long.length > 0 ? 'id IN (SELECT rowid FROM search WHERE search MATCH ?1)' : "?1 = ''";
+    const { words, indexed, short } = searchTerms(query);
+    const matches = indexed ? 'id IN (SELECT rowid FROM search WHERE search MATCH ?1)' : "?1 = ''";
     const rows = this.db.all<{ runId: string; text: string }>(
       `SELECT run_id AS runId, ${TEXT} AS text FROM results WHERE ${matches}
-        AND NOT EXISTS (SELECT 1 FROM json_each(?2) AS word WHERE instr(lower(text), lower(word.value)) = 0)
+        AND ${holdsAll('text', '?2')}
       ORDER BY id DESC LIMIT ?3`,
-      long.map((word) => `"${word.replaceAll('"', '""')}"`).join(' '),
-      JSON.stringify(short),
+      indexed,
+      short,
       limit,
     );
     return rows.map(({ runId, text }) => ({ runId, excerpt: excerpt(text, words[0] ?? '') }));

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Run } from '../run.ts';
 import type { Filter } from './run-table.ts';
+import { holdsAll, searchTerms } from './search-terms.ts';
 import type { Store } from './store.ts';
 
 export type Search = Pick<Filter, 'status' | 'kind' | 'agent' | 'taskThreadId'> & { words?: string };
@@ -9,7 +10,6 @@ export type Search = Pick<Filter, 'status' | 'kind' | 'agent' | 'taskThreadId'> 
 const ROWS_AT_ONCE = 4000;
 /** Among how many of the latest runs the recent threads are sought. */
 const RECENT_RUNS = 2000;
-const TRIGRAM = 3;
 const FILTERS = `(?5 IS NULL OR EXISTS (SELECT 1 FROM thread_runs WHERE run = runs.id AND thread = ?5))
   AND (?6 IS NULL OR (instr(runs.json, json_quote(?6)) AND runs.kind = ?6))
   AND (?7 IS NULL OR (instr(runs.json, json_quote(?7)) AND ?7 IN (runs.owner, runs.caller)))`;
@@ -28,7 +28,7 @@ export async function searchRuns(store: Store, search: Search, limit: number, si
   const filters = [search.status, search.taskThreadId, search.kind, search.agent].map((value) => value ?? null);
   // Apart from the others, so that its index is used.
   const ofStatus = search.status ? 'runs.status = ?4' : '?4 IS NULL';
-  const words = (search.words ?? '').split(/[\s\p{Cc}]+/u).filter(Boolean);
+  const { words, indexed, short } = searchTerms(search.words ?? '');
 
   /** Goes through a table from its end. ?1 and ?2 bound a stretch of it, and `more` are ?8 and on. */
   const scan = async (table: string, from: string, key: string, where: string, ...more: string[]): Promise<Hit[]> => {
@@ -46,24 +46,23 @@ export async function searchRuns(store: Store, search: Search, limit: number, si
 
   const byContent = async (): Promise<Hit[]> => {
     await store.results.index();
-    const long = words.filter((word) => [...word].length >= TRIGRAM);
-    const short = JSON.stringify(words.filter((word) => !long.includes(word)));
+
     const joined = 'CROSS JOIN runs ON runs.run_id = results.run_id';
-    if (long.length === 0) return scan('results', `results ${joined}`, 'results.id', holdsAll(CONTENT), short);
+    if (!indexed) return scan('results', `results ${joined}`, 'results.id', holdsAll(CONTENT, '?8'), short);
     return scan(
       'results',
       `search CROSS JOIN results ON results.id = search.rowid ${joined}`,
       'search.rowid',
-      `search MATCH ?9 AND ${holdsAll(CONTENT)}`,
+      `search MATCH ?9 AND ${holdsAll(CONTENT, '?8')}`,
       short,
-      long.map((word) => `"${word.replaceAll('"', '""')}"`).join(' '),
+      indexed,
     );
   };
 
   // Looking for one word in the stored text spares most rows the parsing.
   const [longest = ''] = words.toSorted((one, other) => other.length - one.length);
   const pattern = `%${JSON.stringify(longest).slice(1, -1).replaceAll('%', '_')}%`;
-  const labelled = `runs.json LIKE ?9 AND ${holdsAll(LABELS)}`;
+  const labelled = `runs.json LIKE ?9 AND ${holdsAll(LABELS, '?8')}`;
   const hits = [
     ...(await scan('runs', 'runs', 'runs.id', labelled, JSON.stringify(words), pattern)),
     ...(words.length > 0 ? await byContent() : []),
@@ -87,9 +86,4 @@ export function recentThreads({ db }: Store, limit: number): string[] {
 /** Differs after any change to the store. */
 export function revisionOf({ db }: Store): number {
   return db.column<number>('SELECT total_changes()')[0] ?? 0;
-}
-
-/** The words are the JSON list ?8. */
-function holdsAll(text: string): string {
-  return `NOT EXISTS (SELECT 1 FROM json_each(?8) AS word WHERE instr(lower(${text}), lower(word.value)) = 0)`;
 }

@@ -6,6 +6,7 @@ import { notYourRun } from '../../runs/access.ts';
 import type { RunEvent } from '../../runs/feed.ts';
 import { isOpen } from '../../runs/lifecycle.ts';
 import { id, type Run } from '../../runs/run.ts';
+import { titleOf } from '../../runs/status.ts';
 import type { Context } from '../context.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { viewOf } from '../wording/result-view.ts';
@@ -160,10 +161,6 @@ function visibleRun(runId: string, context: Context): Run {
 }
 
 function titled(run: Run, context: Context): TitledRun {
-  const first =
-    run.description || !maySee(run, context) ? undefined : context.recorder.records.store.journal.first(run.runId);
-  return {
-    ...run,
-    title: run.description ?? (first && [run.kind !== 'ask' && first.action, first.detail].filter(Boolean).join(' ')),
-  };
+  const title = maySee(run, context) ? titleOf(context.recorder.records.store, run) : run.description;
+  return { ...run, title: title ?? undefined };
 }
