@@ -3,10 +3,8 @@ import { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { CometError } from '../base/errors.ts';
 import type { Question } from '../link/protocol.ts';
-import { harmless } from './output.ts';
+import { harmless, INTERRUPTED } from './output.ts';
 import { readStdin } from './stdin.ts';
-
-const INTERRUPTED = 130;
 
 /** What the person at the terminal types, or else what is piped in. `signal` takes the question back. */
 export async function answer(question: Question, signal: AbortSignal): Promise<string> {

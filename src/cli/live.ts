@@ -1,11 +1,10 @@
 import { isatty } from 'node:tty';
 import { ignore } from '../base/errors.ts';
 import { Interview, type SendAnswers } from './interview.ts';
+import { INTERRUPTED } from './output.ts';
 import { StepLog } from './step-log.ts';
 import { TerminalView } from './terminal-view.ts';
 import type { View } from './view.ts';
-
-const INTERRUPTED = 130;
 
 /** Shows a task on stderr while it runs. A person at a terminal is also asked its clarifying questions. */
 export function goLive(sendAnswers: SendAnswers, stopsWithCaller: boolean): View {

@@ -1,9 +1,10 @@
 import { CommanderError } from 'commander';
 import { readAsset } from '../base/assets.ts';
 import { CometError, EXIT_CODES, hasCode, toCometError } from '../base/errors.ts';
+import { markText } from './arguments.ts';
+import { type GlobalOptions, wantsJson } from './global-options.ts';
 import { printFailure } from './output.ts';
-import { buildProgram, markText } from './program.ts';
-import type { GlobalOptions } from './run-call.ts';
+import { buildProgram } from './program.ts';
 
 async function main(argv: string[]): Promise<void> {
   const program = buildProgram(JSON.parse(readAsset('catalog.json')), argv);
@@ -12,8 +13,8 @@ async function main(argv: string[]): Promise<void> {
   } catch (cause) {
     if (cause instanceof CommanderError && cause.exitCode === 0) return;
     const error = cause instanceof CommanderError ? usageError(cause) : toCometError(cause);
-    const { json, format } = program.opts<GlobalOptions>();
-    if (!hasCode(cause, 'commander.help')) printFailure(error, json === true || format === 'json');
+
+    if (!hasCode(cause, 'commander.help')) printFailure(error, wantsJson(program.opts<GlobalOptions>()));
     process.exitCode = EXIT_CODES[error.code];
   }
 }

@@ -4,6 +4,9 @@ import { type Failure, failureText, hasCode } from '../base/errors.ts';
 import { lines } from '../base/text.ts';
 import type { Afterword, Reply } from '../link/protocol.ts';
 
+/** The exit code after Ctrl-C. */
+export const INTERRUPTED = 130;
+
 /** Text from a page must not steer the terminal. */
 export function harmless(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\u202d\u202e]/gu, '');

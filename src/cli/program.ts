@@ -2,9 +2,11 @@ import { Command as Commander, Option } from 'commander';
 import { CometError, messageOf } from '../base/errors.ts';
 import { isRecord } from '../base/json.ts';
 import { VERSION } from '../link/protocol.ts';
-import type { CatalogEntry, Schema } from '../tools/catalog.ts';
+import type { CatalogEntry } from '../tools/catalog.ts';
 import type { Command } from '../tools/tool.ts';
-import { type GlobalOptions, runCall } from './run-call.ts';
+import { addArguments } from './arguments.ts';
+import { envFor, type GlobalOptions } from './global-options.ts';
+import { runCall } from './run-call.ts';
 
 const GROUPS: Record<string, string> = {
   tabs: 'List, open, close and hand over tabs',
@@ -19,11 +21,8 @@ const GROUPS: Record<string, string> = {
   schedule: 'Run playbooks by the clock',
   daemon: 'Show or end the daemon, or start it at login',
 };
-/** Another spelling that people try. */
-const ALSO: Record<string, string[]> = { path: ['--path', '-o, --output'], tabId: ['--tab-id', '--tab'] };
 const ALSO_GLOBAL = { agent: 'agent-id', thread: 'task-thread-id' };
 const ALSO_COMMANDS: Record<string, string[]> = { status: ['task-status', 'task_status'] };
-const WITHOUT_FLAG = ['agentId', 'taskThreadId', 'variables'];
 const FOOTER = `
 Examples:
   comet ask "Why is the sky blue?"
@@ -33,13 +32,6 @@ Examples:
   comet act click 'link "Learn more"'
 
 Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 refused by identity or ownership`;
-/** No argument can hold it. */
-const TEXT_MARK = '\0';
-
-/** "- milk" and "-V means what?" are text, since no flag has a space in its name. The mark tells the parser so. */
-export function markText(argv: string[]): string[] {
-  return argv.map((word) => (/^-[^=\s]*\s/.test(word) ? TEXT_MARK + word : word));
-}
 
 /** Every command but `call` derives from a tool's declaration. */
 export function buildProgram(catalog: CatalogEntry[], argv: string[]): Commander {
@@ -88,81 +80,28 @@ function addCommand(program: Commander, tool: CatalogEntry, spec: Command): void
     .description(spec.summary ?? tool.description);
 
   const fields = tool.schema.properties ?? {};
-  const positional = (spec.positional ?? []).map((name) => {
-    const argument = name.replace('...', '');
-    command.argument(`[${name}]`, helpFor(fields[argument]));
-    return argument;
-  });
-  const isFlag = (name: string): boolean =>
-    !positional.includes(name) &&
-    !WITHOUT_FLAG.includes(name) &&
-    !(name in (spec.fixed ?? {})) &&
-    (spec.only?.includes(name) ?? true);
-  const flags = Object.entries(fields).flatMap(([name, field]) => {
-    if (!isFlag(name) && !positional.includes(name)) return [];
-    const option = optionFor(spec.flags?.[name] ?? name, field, name in (spec.defaults ?? {}));
-    const others = (ALSO[name] ?? [])
-      .map((flag) => new Option(`${flag} <value>`))
-      .filter(({ long }) => long !== option.long);
-    if (option.long === '--output') option.short = '-o';
-    return [option.hideHelp(!isFlag(name)), ...others.map((other) => other.hideHelp())].map((each) => ({
-      name,
-      option: each,
-    }));
-  });
-  for (const { option } of flags) command.addOption(option);
+  const givenArguments = addArguments(command, fields, spec);
   if (spec.stdin) command.addHelpText('after', `\nPiped text is the ${spec.stdin.join(', or else the ')}.`);
 
   command.action(async () => {
     const options = program.opts<GlobalOptions>();
-    // A command's own formats come through the global flag.
-    const ownFormat = fields.format?.enum?.includes(options.format?.toLowerCase() ?? '') ? options.format : undefined;
-    const given: [string, unknown][] = [
-      ...positional.map((name, at): [string, unknown] => [name, joinWords(command.processedArgs[at], fields[name])]),
-      ...flags.map(({ name, option }): [string, unknown] => [name, command.getOptionValue(option.attributeName())]),
-      ['format', ownFormat],
-    ];
+    const formats = fields.format?.enum ?? [];
     const args: Record<string, unknown> = {
       ...spec.defaults,
-      ...Object.fromEntries(given.flatMap(([name, value]) => (value === undefined ? [] : [[name, unmark(value)]]))),
+      ...givenArguments(),
+      ...(formats.includes(options.format?.toLowerCase() ?? '') && { format: options.format }),
       ...spec.fixed,
       ...(spec.variables && { variables: variablesOf(spec.variables, options) }),
     };
     if (spec.stdin && args[spec.stdinUnless ?? ''] === undefined)
       await (await import('./stdin.ts')).addStdin(args, spec.stdin, (name) => fields[name]?.type === 'array');
-    const formats = fields.format?.enum ?? [];
     await runCall(tool.name, args, spec, options, formats);
   });
 }
 
-function variablesOf(names: string[], { profile }: GlobalOptions): Record<string, string | undefined> {
-  const env: NodeJS.ProcessEnv = { ...process.env, ...(profile && { COMET_PROFILE: profile }) };
+function variablesOf(names: string[], options: GlobalOptions): Record<string, string | undefined> {
+  const env = envFor(options);
   return Object.fromEntries(names.map((name) => [name, env[name]]));
-}
-
-/** Values stay text: the daemon reads them as it does a model's. */
-function optionFor(name: string, field: Schema, hasOwnDefault: boolean): Option {
-  const flag = `--${name.replace(/[A-Z]/g, '-$&').replaceAll('_', '-').toLowerCase()}`;
-  const help = hasOwnDefault ? helpFor(field).replace(/ \(\d+\)/, '') : helpFor(field);
-  if (field.type === 'boolean') return new Option(flag, help);
-  const option = new Option(`${flag} <${field.type === 'number' || field.type === 'integer' ? 'n' : 'value'}>`, help);
-  return field.type === 'array' ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option;
-}
-
-function helpFor(field: Schema | undefined): string {
-  const parts = [field?.description, field?.enum?.join(', '), field?.type === 'array' && 'repeat it for more'];
-  return parts.filter(Boolean).join('; ');
-}
-
-function joinWords(value: unknown, field: Schema | undefined): unknown {
-  if (!Array.isArray(value)) return value;
-  if (value.length === 0) return undefined;
-  return field?.type === 'array' ? value : value.join(' ');
-}
-
-function unmark(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(unmark);
-  return typeof value === 'string' ? value.replaceAll(TEXT_MARK, '') : value;
 }
 
 function parseArguments(json: string): Record<string, unknown> {

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
-import { CometError, EXIT_CODES } from '../base/errors.ts';
+import { EXIT_CODES } from '../base/errors.ts';
+import { callOnce } from '../link/call.ts';
 import { daemonLost, findDaemon, openLink } from '../link/client.ts';
 import { openHome } from '../link/home.ts';
 import {
@@ -12,17 +13,9 @@ import {
   writeLine,
 } from '../link/protocol.ts';
 import type { Command } from '../tools/tool.ts';
+import { checkOptions, envFor, type GlobalOptions, wantsJson } from './global-options.ts';
 import type { SendAnswers } from './interview.ts';
 import { printAfterword, printReply } from './output.ts';
-
-export type GlobalOptions = {
-  json?: boolean;
-  format?: string;
-  agent?: string;
-  thread?: string;
-  profile?: string;
-  fallback?: boolean;
-};
 
 interface Listeners {
   onReply(reply: Reply): void;
@@ -37,29 +30,12 @@ export async function runCall(
   options: GlobalOptions,
   ownFormats: string[] = [],
 ): Promise<void> {
-  const format = options.format?.toLowerCase() ?? 'text';
-  const formats = [...new Set([...ownFormats, 'text'])].filter((name) => name !== 'json');
-  if (![...formats, 'json'].includes(format))
-    throw new CometError('INVALID_INPUT', `--format must be ${formats.join(', ')} or json.`);
-  if (options.thread?.includes('://')) {
-    throw new CometError(
-      'INVALID_INPUT',
-      '--thread names your task thread. To go on in a Perplexity thread, use --thread-url.',
-    );
-  }
-  const json = options.json === true || format === 'json';
-  const env = {
-    ...process.env,
-    COMET_AGENT_ID: options.agent ?? process.env.COMET_AGENT_ID,
-    COMET_TASK_THREAD_ID: options.thread ?? process.env.COMET_TASK_THREAD_ID,
-    COMET_PROFILE: options.profile ?? process.env.COMET_PROFILE,
-  };
+  checkOptions(options, ownFormats);
+  const json = wantsJson(options);
+  const env = envFor(options);
 
-  const sendAnswers: SendAnswers = async (task_id, answers) => {
-    const call = { tool: 'comet_poll', args: { task_id, answers }, json: false, live: false };
-    const socket = await openLink('cli', env);
-    return new Promise((onReply, reject) => exchange(socket, call, { onReply }).catch(reject));
-  };
+  const sendAnswers: SendAnswers = (task_id, answers) =>
+    callOnce({ tool: 'comet_poll', args: { task_id, answers }, json: false, live: false }, env);
   const answers = takesQuestions ? await whoAnswers() : undefined;
   const call = { tool, args, json, live, fallback: options.fallback, answers };
   for (let isOver = false; !isOver; ) {
