@@ -254,6 +254,7 @@ test('comet runs lists, filters, follows, exports, imports and prunes', async (t
   );
   for (const [code, ...args] of [
     [2, '--since', 'soon'],
+    [2, '--since', '2026-02-31'],
     [1, 'follow', 'none'],
     [3, 'show', 'first', '--agent', 'bob'],
     [3, 'prune', '--agent', 'bob'],

@@ -7,6 +7,8 @@ import type { Filter } from '../../runs/store/run-table.ts';
 import type { Context } from '../context.ts';
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+/** `Date.parse` alone takes the 31st of February for a day in March. */
+const DAY = z.iso.date();
 
 export const FILTER_ARGUMENTS = {
   status: z.enum(STATUSES).optional(),
@@ -41,7 +43,9 @@ function timeOf(written: string): string {
   const text = written.trim();
   const [, count, unit = ''] = /^(\d+(?:\.\d+)?) ?([smhdw])$/i.exec(text) ?? [];
   // Without a time of day, a date would be read as UTC.
-  const date = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : Number.NaN;
+  const date = DAY.safeParse(text.slice(0, 10)).success
+    ? Date.parse(text.length === 10 ? `${text}T00:00` : text)
+    : Number.NaN;
   const ms = count ? Math.max(0, Date.now() - Number(count) * (UNIT_MS[unit.toLowerCase()] ?? 0)) : date;
   if (!Number.isNaN(ms)) return new Date(ms).toISOString();
   throw new CometError(
