@@ -262,3 +262,20 @@ test('a rate has room again a minute after its oldest event', () => {
     [0, 30],
   ]);
 });
+
+test('a token is revoked while config.json is invalid', async (t) => {
+  const broken = newBridge();
+  t.after(() => broken.close());
+  const first = remoteClient(await serveRemotely(broken), tokenFor(broken, 'first'));
+  tokenFor(broken, 'second');
+  worked(await first.post('/api/lifecycle-start'));
+  writeFileSync(join(broken.home, 'config.json'), '{ "port": ');
+  assert.match((await broken.cli(['token', 'revoke', 'first'])).stdout, /of first, and aborted 1 open run\n/);
+  refused(await first.get('/api/task-status'), '401 UNAUTHORIZED');
+
+  await broken.cli(['daemon', 'stop']);
+  const { stdout, stderr } = await broken.cli(['token', 'revoke', 'second']);
+  assert.equal(stdout, 'Revoked the token of second\n');
+  assert.match(stderr, /open runs are not aborted.*config\.json: line 1/);
+  assert.match((await broken.cli(['token'])).stdout, /^No tokens/);
+});

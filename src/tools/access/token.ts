@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { messageOf } from '../../base/errors.ts';
 import { counted, lines } from '../../base/text.ts';
 import { secretName } from '../../guards/binding.ts';
 import { type Listed, remoteName } from '../../guards/tokens.ts';
@@ -48,13 +49,22 @@ export const tokenRevoke: Tool = defineTool({
   name: 'token_revoke',
   description: "End a remote agent's token, its open requests and its work.",
   input: { name: z.string().describe("The agent's name") },
-  needs: 'settings',
+  needs: 'nothing',
   cliOnly: true,
   commands: [{ name: 'token revoke', positional: ['name'] }],
 
-  async run({ name }, { tokens, recorder }) {
+  async run({ name }, { tokens, recorder: { keeper }, daemon, warn }) {
     const revoked = tokens.revoke(name);
-    const records = recorder.keeper.current;
+    try {
+      // Opening the store starts the queue, which must not run under the default policy.
+      if (!keeper.current) daemon.checkSettings();
+      await keeper.open();
+    } catch (error) {
+      warn(
+        `Its open runs are not aborted, and its queued tasks start once this is mended: ${messageOf(error)} To prevent that, run \`comet session pause\` first, then abort what \`comet runs --route http\` lists.`,
+      );
+    }
+    const records = keeper.current;
     const open = (records?.store.runs.open() ?? []).filter(
       ({ runId, route, owner, delegatedBy = owner }) =>
         route === 'http' && delegatedBy === revoked && !records?.store.runs.isMirrored(runId),
