@@ -4,6 +4,8 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../scripts/command.ts';
 import { derivedPages } from '../scripts/derived-pages.ts';
+import { EXIT_CODES } from '../src/base/errors.ts';
+import { parseConfig, VARIABLES } from '../src/daemon/config.ts';
 import { catalog } from '../src/tools/catalog.ts';
 
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)].filter((name) =>
@@ -48,4 +50,20 @@ test('every command and tool that a page shows exists', () => {
     shown(/`(comet_[a-z_]*[a-z])`/g).filter((name) => !tools.some((tool) => tool.name === name)),
     [],
   );
+});
+
+const missingFrom = (page: string, names: string[]) => names.filter((name) => !read(page).includes(`\`${name}\``));
+
+test('one page has every setting and variable, and one every error code', () => {
+  const config = parseConfig('config.json', undefined, {});
+  const keys = Object.entries(config).flatMap(([key, value]) =>
+    ['runs', 'policy'].includes(key) ? Object.keys(value).map((inner) => `${key}.${inner}`) : key,
+  );
+  const source = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => read(`src/${name}`));
+  const variables = source.join('\n').match(/(?<=env\.|sitesIn\(')COMET_[A-Z_]+/g) ?? [];
+  assert.ok(variables.includes('COMET_HOME'));
+  assert.deepEqual(missingFrom('docs/settings.md', [...keys, ...variables, ...Object.entries(VARIABLES).flat()]), []);
+  assert.deepEqual(missingFrom('docs/troubleshooting.md', Object.keys(EXIT_CODES)), []);
 });
