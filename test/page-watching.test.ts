@@ -112,6 +112,21 @@ test('a tall page comes in slices that a model accepts, or whole in a file', asy
   assert.deepEqual([whole.height, colourAt(whole, 10, 8990)], [9000, '00ff00']);
 });
 
+test('a full page keeps its right edge, and its refs stay on their elements', async () => {
+  const html = `<body style="margin: 0; height: 1500px"><button style="float: right; width: 24px; height: 40px;
+    margin-top: 50px; padding: 0; border: 0; background: #0f0" aria-label=Pay></button>`;
+  await open(html);
+  const [marked] = (await shoot({ full_page: true, refs: true })).images;
+  assert.equal(colourAt(marked, marked.width - 5, 80), '00ff00');
+  const leftOfIt = Array.from({ length: 30 }, (_, x) => colourAt(marked, marked.width - 60 + x, 80));
+  assert.deepEqual([...new Set(leftOfIt)], ['ffffff']);
+
+  await open(html);
+  await act({ action: 'screenshot', value: 'full', path: 'edge.png' });
+  const saved = PNG.sync.read(readFileSync(join(rig.bridge.cwd, 'edge.png')));
+  assert.equal(colourAt(saved, saved.width - 5, 80), '00ff00');
+});
+
 test('a page of noise is scaled down until a client takes it', async () => {
   await open(`<canvas id=noise width=1200 height=800></canvas><script>
     const image = new ImageData(1200, 800);

@@ -1,5 +1,5 @@
 import type { Protocol } from 'devtools-protocol';
-import { CometError } from '../base/errors.ts';
+import { CometError, ignore } from '../base/errors.ts';
 import { Queue } from '../base/wait.ts';
 import { ACT } from './acting/act.ts';
 import { boxIn, type Placed } from './acting/pointer.ts';
@@ -54,6 +54,16 @@ export async function locate(page: Page, element: Placed): Promise<Area> {
     width: Math.max(box.width, 1),
     height: Math.max(box.height, 1),
   };
+}
+
+/** The browser takes a full page without scroll bars, which widens it. So it must be measured and marked without them. */
+export async function withoutScrollBars<T>(page: Page, job: () => Promise<T>): Promise<T> {
+  await page.world.call(WATCH, 'hideScrollBars', true);
+  try {
+    return await job();
+  } finally {
+    await page.world.call(WATCH, 'hideScrollBars', false).catch(ignore);
+  }
 }
 
 /** A tall page comes as slices, as many from `from` downwards as one reply can hold. */

@@ -11,6 +11,7 @@ export interface WatchApi {
   mainScroller(): { top: number; visible: number; height: number } | null;
   /** Scrolls that element, and resolves once the page has drawn it. */
   scrollMainTo(top: number): Promise<void>;
+  hideScrollBars(isHidden: boolean): void;
 }
 
 export const WATCH: Script<WatchApi> = { bundle: 'watch' };

@@ -39,4 +39,14 @@ async function scrollMainTo(top: number): Promise<void> {
   await afterFrame();
 }
 
-export default { nextChange, afterFrame, stir, mainScroller, scrollMainTo } satisfies WatchApi;
+let noScrollBars: CSSStyleSheet | undefined;
+
+/** By a style, since CDP's switch takes effect only when the page next changes. */
+function hideScrollBars(isHidden: boolean): void {
+  const others = document.adoptedStyleSheets.filter((sheet) => sheet !== noScrollBars);
+  noScrollBars ??= new CSSStyleSheet();
+  noScrollBars.replaceSync(':root { scrollbar-width: none !important }');
+  document.adoptedStyleSheets = isHidden ? [...others, noScrollBars] : others;
+}
+
+export default { nextChange, afterFrame, stir, mainScroller, scrollMainTo, hideScrollBars } satisfies WatchApi;

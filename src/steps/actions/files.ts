@@ -4,7 +4,7 @@ import type { SavedDownload } from '../../ownership/tab-downloads.ts';
 import { ACT } from '../../page/acting/act.ts';
 import type { FileChooser } from '../../page/page.ts';
 import { captureWhole, printToPdf } from '../../page/print.ts';
-import { captureElement, captureFullPage, captureViewport } from '../../page/screenshot.ts';
+import { captureElement, captureFullPage, captureViewport, withoutScrollBars } from '../../page/screenshot.ts';
 import { type Action, actionFailed, type Done, FIND_MS, type StepContext } from '../context.ts';
 import { clickOn, controlOf } from '../ready.ts';
 import { checkCapture } from '../secret-guard.ts';
@@ -80,14 +80,16 @@ export const screenshot: Action = {
       const saved = await files.write(
         { path, overwrite },
         'screenshot.png',
-        await captureWhole(page, element ?? (value === 'full' ? 'page' : 'viewport')),
+        await (value === 'full'
+          ? withoutScrollBars(page, () => captureWhole(page, element ?? 'page'))
+          : captureWhole(page, element ?? 'viewport')),
       );
       return { summary: saved, path: saved };
     }
     const { images, range } = await (element
       ? captureElement(page, element)
       : value === 'full'
-        ? captureFullPage(page, 0)
+        ? withoutScrollBars(page, () => captureFullPage(page, 0))
         : captureViewport(page));
     return {
       summary: range && range.to < range.height ? `the first ${range.to} of ${range.height} px` : 'taken',

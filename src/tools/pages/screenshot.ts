@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { ignore } from '../../base/errors.ts';
+import type { Page } from '../../page/page.ts';
 import { captureWhole } from '../../page/print.ts';
-import { captureElement, captureFullPage, captureViewport, type Screenshot } from '../../page/screenshot.ts';
+import {
+  captureElement,
+  captureFullPage,
+  captureViewport,
+  type Screenshot,
+  withoutScrollBars,
+} from '../../page/screenshot.ts';
 import { checkCapture, checkProbe } from '../../steps/secret-guard.ts';
 import { tabId } from '../arguments.ts';
 import { withElement } from '../reading.ts';
@@ -37,7 +44,7 @@ export const screenshot = defineTool({
     const isFull = full_page || Boolean(offset);
     // A shell saves what it gets to a file, so no model's limits apply.
     const isWhole = path !== undefined || (pageSize === Number.POSITIVE_INFINITY && !offset);
-    const shot = await tab.look((page) =>
+    const take = (page: Page): Promise<Screenshot | Buffer> =>
       withElement(tab, target, async (element) => {
         await checkCapture(tab, element);
         const erase = refs ? await tab.reader.markRefs() : undefined;
@@ -51,8 +58,8 @@ export const screenshot = defineTool({
         } finally {
           await erase?.().catch(ignore);
         }
-      }),
-    );
+      });
+    const shot = await tab.look((page) => (isFull ? withoutScrollBars(page, () => take(page)) : take(page)));
     if (!Buffer.isBuffer(shot)) return shot;
     return path
       ? { images: [], path: await files.write({ path, overwrite }, 'screenshot.png', shot) }
