@@ -34,13 +34,19 @@ function toolsPage(): string {
 }
 
 function commandsPage(): string {
-  const program = buildProgram(catalog(), []);
+  const tools = catalog();
+  const program = buildProgram(tools, []);
   const flagsOf = (command: Command): string[][] =>
     command.options.filter(({ hidden }) => !hidden).map(({ flags, description }) => [`\`${flags}\``, description]);
   const leaves = (command: Command, prefix: string): string[] => {
     const name = `${prefix} ${command.name()}`;
     if (command.commands.length > 0) return command.commands.flatMap((each) => leaves(each, name));
-    const words = command.registeredArguments.map((argument) => ` <${argument.name()}${argument.variadic ? '…' : ''}>`);
+    const { required = [] } =
+      tools.find(({ commands }) => commands.some((each) => `comet ${each.name}` === name))?.schema ?? {};
+    const words = command.registeredArguments.map((argument) => {
+      const word = `${argument.name()}${argument.variadic ? '…' : ''}`;
+      return argument.required || required.includes(argument.name()) ? ` <${word}>` : ` [${word}]`;
+    });
     return [
       `## \`${name}${words.join('')}\``,
       command.description().split('\n')[0] ?? '',
@@ -49,7 +55,7 @@ function commandsPage(): string {
   };
   return page(
     '# Commands',
-    `${ORIGIN} Results go to stdout, progress and warnings to stderr. The exit code is 0 for done, 1 for failed, 2 for bad usage or input, and 3 for refused.`,
+    `${ORIGIN} Results go to stdout, progress and warnings to stderr. The exit code is 0 for done, 1 for failed, 2 for bad usage or input, and 3 for refused. [Troubleshooting](troubleshooting.md#error-codes) has the error codes.`,
     table(['Flag of every command', 'Meaning'], flagsOf(program)),
     ...program.commands.flatMap((command) => leaves(command, 'comet')),
   );

@@ -4,6 +4,18 @@ import type { Command } from '../tools/tool.ts';
 
 /** Another spelling that people try. */
 const ALSO: Record<string, string[]> = { path: ['--path', '-o, --output'], tabId: ['--tab-id', '--tab'] };
+/** For arguments that go without a description over MCP, where every character costs tokens. */
+const HELP: Record<string, string> = {
+  tabId: 'Another of your tabs',
+  overwrite: 'Replace a file that exists',
+  requestId: 'A repeat runs nothing again',
+  cursor: 'The next part of a long reply',
+  offset: 'Start this many characters in',
+  find: 'Only entries with this text',
+  include_links: "Show each link's address",
+  parentRunId: 'The run that it is a part of',
+  metadata: 'A JSON object',
+};
 const WITHOUT_FLAG = ['agentId', 'taskThreadId', 'variables'];
 /** No argument can hold it. */
 const TEXT_MARK = '\0';
@@ -43,7 +55,8 @@ function optionsFor(name: string, field: Schema, spec: Command, isPositional: bo
   const isOffered =
     !WITHOUT_FLAG.includes(name) && !(name in (spec.fixed ?? {})) && (spec.only?.includes(name) ?? true);
   if (!isOffered && !isPositional) return [];
-  const option = optionFor(spec.flags?.[name] ?? name, field, name in (spec.defaults ?? {}));
+  const described = { ...field, description: field.description ?? HELP[name] };
+  const option = optionFor(spec.flags?.[name] ?? name, described, name in (spec.defaults ?? {}));
   if (option.long === '--output') option.short = '-o';
   const others = (ALSO[name] ?? []).map((flag) => new Option(`${flag} <value>`).hideHelp());
   return [option.hideHelp(isPositional), ...others.filter(({ long }) => long !== option.long)];
