@@ -29,8 +29,8 @@ test('downloads', async (t) => {
       await tab.click(save(href, 'note.txt'));
       const download = await next();
       assert.equal(await contentOf(download), 'hi');
-      const { frameId, suggestedName, state, receivedBytes } = download;
-      assert.deepEqual([frameId, suggestedName, state, receivedBytes], [tab.id, 'note.txt', 'done', 2]);
+      const { frameId, suggestedName, state } = download;
+      assert.deepEqual([frameId, suggestedName, state], [tab.id, 'note.txt', 'done']);
     }
   });
 

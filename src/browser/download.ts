@@ -15,7 +15,7 @@ export class Download {
   readonly suggestedName: string;
   /** A download that broke off counts as cancelled, and so does one whose browser is lost. */
   state: DownloadState = 'running';
-  receivedBytes = 0;
+
   /** On this machine, once done. An older browser does not tell it. */
   path: string | undefined;
   readonly #guid: string;
@@ -32,7 +32,7 @@ export class Download {
     this.suggestedName = start.suggestedFilename;
   }
 
-  update(progress: Partial<Pick<Download, 'state' | 'receivedBytes' | 'path'>>): void {
+  update(progress: Partial<Pick<Download, 'state' | 'path'>>): void {
     Object.assign(this, progress);
     this.changes.notify();
   }

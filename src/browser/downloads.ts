@@ -44,10 +44,10 @@ export class Downloads {
     this.#listeners.tell(download);
   }
 
-  #progress({ guid, state, receivedBytes, filePath }: Protocol.Browser.DownloadProgressEvent): void {
+  #progress({ guid, state, filePath }: Protocol.Browser.DownloadProgressEvent): void {
     const download = this.#running.get(guid);
     if (state !== 'inProgress') this.#running.delete(guid);
-    download?.update({ state: STATES[state], receivedBytes, path: filePath && this.#localPath(filePath) });
+    download?.update({ state: STATES[state], path: filePath && this.#localPath(filePath) });
   }
 
   #localPath(path: string): string {

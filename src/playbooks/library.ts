@@ -12,7 +12,7 @@ import { Findings, refusal } from './findings.ts';
 import type { Playbook } from './format.ts';
 import { LIMITS } from './limits.ts';
 
-export const FOLDER = 'playbooks';
+const FOLDER = 'playbooks';
 const ENDING = /\.(ya?ml|jsonc?)$/i;
 
 /** A playbook with all that it includes, checked. */

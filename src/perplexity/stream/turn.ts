@@ -27,10 +27,6 @@ export class Turn {
     }
   }
 
-  get id(): string {
-    return text(this.envelope.backend_uuid);
-  }
-
   get usages(): string[] {
     return [...this.#blocks.keys()];
   }
