@@ -16,6 +16,7 @@ import { draftFrom, withoutPasswords } from '../src/playbooks/from-run.ts';
 import { Library } from '../src/playbooks/library.ts';
 import { render } from '../src/playbooks/render.ts';
 import { asLiteral } from '../src/playbooks/template.ts';
+import { cases } from './support/fuzz.ts';
 import { EXAMPLES } from './support/playing.ts';
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'playbooks-')));
@@ -23,7 +24,7 @@ after(() => rmSync(folder, { recursive: true }));
 const project = join(folder, 'project');
 mkdirSync(project);
 const library = new Library(new FileRoot(project, undefined, join(folder, 'home')), false);
-const SEEDED = { seed: 5, numRuns: 300 };
+const SEEDED = cases(300);
 
 function load(content: string | Buffer, name = 'job.yaml') {
   writeFileSync(join(project, name), content);
@@ -316,7 +317,7 @@ test('any text is a playbook or a clear refusal', () => {
         assert.doesNotMatch(error.message, /undefined|is not a function|Cannot read/);
       }
     }),
-    { ...SEEDED, numRuns: 2000 },
+    cases(2000),
   );
 });
 

@@ -5,9 +5,10 @@ import { describeChanges } from '../src/page/reading/changes.ts';
 import { findInText } from '../src/page/reading/find-text.ts';
 import { even, quote } from '../src/page/reading/notation.ts';
 import { checkTarget, parseTarget } from '../src/page/reading/target.ts';
+import { cases } from './support/fuzz.ts';
 import { lines } from './support/page.ts';
 
-const SEEDED = { seed: 1, numRuns: 500 };
+const SEEDED = cases(500);
 const tricky = fc.string({ unit: fc.constantFrom(...'ab "\'\\>=~[]()|\n/é', ' >> ', 'e1', 'text=', 'nth=') });
 
 test('any name survives being printed and parsed', () => {

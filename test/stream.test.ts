@@ -11,8 +11,8 @@ import { FrameDecoder } from '../src/perplexity/stream/decoder.ts';
 import { Turn } from '../src/perplexity/stream/turn.ts';
 import { verdictOf } from '../src/perplexity/stream/verdict.ts';
 import { capture } from './support/captures.ts';
+import { cases } from './support/fuzz.ts';
 
-const SEED = 20261225;
 const FINAL = { status: 'COMPLETED', final_sse_message: true, text_completed: true };
 
 const framed = (frames) =>
@@ -72,10 +72,7 @@ describe('recordings of the real site', { skip: !existsSync(capture('INDEX.md'))
         );
       };
       check(insideCharacters);
-      fc.assert(fc.property(fc.array(fc.nat(bytes.length), { maxLength: 300, size: 'max' }), check), {
-        seed: SEED,
-        numRuns: 8,
-      });
+      fc.assert(fc.property(fc.array(fc.nat(bytes.length), { maxLength: 300, size: 'max' }), check), cases(8));
     }
   });
 
@@ -85,7 +82,7 @@ describe('recordings of the real site', { skip: !existsSync(capture('INDEX.md'))
       const end = bytes.lastIndexOf('"final_sse_message"');
       const check = (length) => assert.equal(decode(bytes.subarray(0, length)).verdict, undefined);
       check(end);
-      fc.assert(fc.property(fc.nat(end), check), { seed: SEED, numRuns: 15 });
+      fc.assert(fc.property(fc.nat(end), check), cases(15));
     }
   });
 
@@ -220,7 +217,7 @@ test('no frame, however odd, makes the decoder throw, keep the token or touch a 
       assert.equal(turn.envelope.read_write_token, undefined);
       assert.deepEqual(Object.keys(Object.prototype), []);
     }),
-    { seed: SEED, numRuns: 200 },
+    cases(200),
   );
 });
 

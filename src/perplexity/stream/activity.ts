@@ -1,4 +1,4 @@
-import { at, findAll, type Loose, object, objects, text, texts } from './loose.ts';
+import { at, findAll, type Loose, number, object, objects, text, texts } from './loose.ts';
 import type { Turn } from './turn.ts';
 
 export interface Question {
@@ -67,7 +67,7 @@ function questionsIn({ title, fields, timeout_seconds }: Loose): Need {
       freeText: field.allow_free_text === true || options.length < choices.length,
     };
   });
-  return { kind: 'answers', title: text(title), questions, seconds: Number(timeout_seconds) || undefined };
+  return { kind: 'answers', title: text(title), questions, seconds: number(timeout_seconds) || undefined };
 }
 
 function allSteps(turn: Turn): Loose[] {

@@ -23,6 +23,10 @@ export function texts(value: unknown): string[] {
   return list(value).map(text).filter(Boolean);
 }
 
+export function number(value: unknown): number {
+  return (typeof value === 'number' ? value : Number(text(value))) || 0;
+}
+
 export function at(value: unknown, ...path: string[]): unknown {
   return path.reduce((parent, key) => object(parent)[key], value);
 }

@@ -1,6 +1,6 @@
 import { applyPatch, type Operation } from 'rfc6902';
 import { parseJson } from '../../base/json.ts';
-import { at, type Loose, list, object, objects, text } from './loose.ts';
+import { at, type Loose, list, number, object, objects, text } from './loose.ts';
 
 /** One question's answer, as the frames of one stream have built it so far. */
 export class Turn {
@@ -77,7 +77,7 @@ export class Turn {
   #set(usage: string, fields: Loose): void {
     const before = this.#blocks.get(usage);
     const markdown = object(fields.markdown_block);
-    const offset = Number(markdown.chunk_starting_offset ?? 0);
+    const offset = number(markdown.chunk_starting_offset);
     if (offset > 0) {
       const chunks = list(at(before, 'markdown_block', 'chunks'));
       if (offset > chunks.length) this.#damaged.add(usage);
