@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.ts';
 import { isRecord } from '../base/json.ts';
-import { QUOTED, quote } from '../page/reading/notation.ts';
+import { even, QUOTED, quote, unquote } from '../page/reading/notation.ts';
 import { SecretText } from '../steps/secret-text.ts';
 import { type Expression, evaluate, parseTemplate, type Scope, secretIn } from './template.ts';
 import { asText } from './values.ts';
@@ -45,6 +45,8 @@ export function render(action: string, field: string, written: unknown, scope: S
     before += text;
     return text;
   });
+  if (spelling === inTarget && matchesEverything(before))
+    throw new Error(`${written} cannot be filled in: it is empty, and would match everything`);
   return parts.some((part) => typeof part === 'object') ? new SecretText(parts) : before;
 }
 
@@ -61,16 +63,20 @@ function spell(expression: Expression, scope: Scope, spelling: (value: unknown) 
 function inTarget(value: unknown, before: string, after: string): string {
   const text = asText(value);
   const part = before.replace(new RegExp(QUOTED, 'g'), '_').replace(/^[^"]*\s>>\s/, '');
-  // Else it would match every row.
-  if (!text.trim() && part.endsWith('~"') && after.startsWith('"')) throw new Error('it is empty');
+  if (/^\s*(label|text|testid)\s*=\s*~?$/.test(part) && /^(\s+>>\s|\s*$)/.test(after)) return quote(text);
   if (/^[\p{L}\p{N}_-]+$/u.test(text)) return text;
   if (/^\s*(xpath\s*=|\(*\.{0,2}\/)/.test(part) || /\[[^\]"]*'[^']*$/.test(part)) {
     if (/["']/.test(part) && !/["'\\]|>>/.test(text)) return text;
     throw new Error(`"${text}" cannot stand in this selector. Use a role and name, as in row ~"{{ name }}"`);
   }
   if (part.includes('"')) return quote(text).slice(1, -1);
-  if (/^\s*(label|text|testid)\s*=\s*~?$/.test(part) && /^(\s+>>\s|\s*$)/.test(after)) return quote(text);
   throw new Error('in a target it goes in double quotes, as in text="{{ name }}". For a whole target, add | raw');
+}
+
+/** Every name contains the empty text. */
+function matchesEverything(target: string): boolean {
+  const names = target.match(new RegExp(`~?${QUOTED}`, 'g')) ?? [];
+  return names.some((name) => name.startsWith('~') && !even(unquote(name.slice(1))));
 }
 
 /** A template at the start is the address, or its first part. */
