@@ -70,7 +70,8 @@ test('only the user can reach the daemon, and only with its secret', needsPosix,
     return heard;
   }
   const stop = `${JSON.stringify({ tool: 'daemon_stop', args: {} })}\n`;
-  const hello = (secret) => JSON.stringify({ secret, version: '99.0.0', front: 'cli', cwd: bridge.cwd, env: {} });
+  const caller = { front: 'cli', pid: process.pid, parentPid: process.ppid, cwd: bridge.cwd, env: {} };
+  const hello = (secret) => JSON.stringify({ secret, version: '99.0.0', ...caller });
   for (const first of [hello('0'.repeat(64)), hello(''), hello(undefined), 'null', 'GET / HTTP/1.1']) {
     assert.equal(await send(`${first}\n${stop}`), '{"greeting":"refused"}\n', first);
   }

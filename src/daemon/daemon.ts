@@ -1,5 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
+import { z } from 'zod';
 import { ignore } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import { type Greeting, type Hello, isNewer, readLines, VERSION, writeLine } from '../link/protocol.ts';
@@ -15,6 +16,16 @@ const CHECK_EVERY_MS = 500;
 const RESUME_AFTER_MS = 250;
 /** How long the last replies are given to leave. */
 const FLUSH_MS = 1000;
+
+const helloSchema: z.ZodType<Hello> = z.object({
+  secret: z.string(),
+  version: z.string(),
+  front: z.enum(['cli', 'mcp']),
+  pid: z.int(),
+  parentPid: z.int(),
+  cwd: z.string(),
+  env: z.record(z.string(), z.string()),
+});
 
 /** The process: it lets clients in, and leaves when it is told to, replaced, or long unused. */
 export class Daemon {
@@ -94,11 +105,8 @@ export class Daemon {
 
   #authentic(line: string): Hello | undefined {
     try {
-      const hello: Hello = JSON.parse(line);
-      const isWhole = [hello.version, hello.cwd].every((field) => typeof field === 'string') && hello.env;
-      return timingSafeEqual(Buffer.from(hello.secret), Buffer.from(this.listening.secret)) && isWhole
-        ? hello
-        : undefined;
+      const hello = helloSchema.parse(JSON.parse(line));
+      return timingSafeEqual(Buffer.from(hello.secret), Buffer.from(this.listening.secret)) ? hello : undefined;
     } catch {
       return undefined;
     }

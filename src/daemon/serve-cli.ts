@@ -36,7 +36,7 @@ export function serveCli(socket: Socket, hello: Hello, bridge: Bridge): void {
     const sequels: Sequel[] = [];
     const reply = await bridge.call(
       tool,
-      args,
+      args ?? {},
       { ...caller, fallback },
       {
         stayFor: (sequel) => void sequels.push(sequel),

@@ -93,18 +93,26 @@ export function writeLine(stream: Writable, message: object): void {
   stream.write(`${JSON.stringify(message)}\n`);
 }
 
-/** Returns the function that stops reading. `node:readline` would also split at U+2028, which JSON may hold. */
+/**
+ * Returns the function by which `onLine` stops reading, and leaves the rest to the stream's next reader.
+ * `node:readline` would also split at U+2028, which JSON may hold.
+ */
 export function readLines(stream: Readable, onLine: (line: string) => void): () => void {
   let pending: Buffer[] = [];
+  let isStopped = false;
   const onData = (chunk: Buffer): void => {
     let start = 0;
-    for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, start)) {
+    for (let end = chunk.indexOf(10); end >= 0 && !isStopped; end = chunk.indexOf(10, start)) {
       const line = Buffer.concat([...pending, chunk.subarray(start, end)]).toString();
       [pending, start] = [[], end + 1];
       if (line.trim()) onLine(line);
     }
-    pending.push(chunk.subarray(start));
+    if (isStopped) stream.unshift(chunk.subarray(start));
+    else pending.push(chunk.subarray(start));
   };
   stream.on('data', onData);
-  return () => stream.off('data', onData);
+  return () => {
+    isStopped = true;
+    stream.off('data', onData);
+  };
 }
