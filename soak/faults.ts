@@ -1,68 +1,85 @@
 import type { Rig } from '../scripts/rig/rig.ts';
 import { ignore } from '../src/base/errors.ts';
 import { within } from '../src/base/wait.ts';
-import type { BrowserInfo } from '../src/browser/browser.ts';
+import { readRecord } from '../src/browser/record.ts';
 import { Connection } from '../src/cdp/connection.ts';
 import type { Session } from '../src/cdp/session.ts';
-import type { Random } from './findings.ts';
+import type { Caller } from './caller.ts';
+import { daemonPid } from './processes.ts';
+import type { Random } from './random.ts';
 import type { Site } from './site.ts';
-import type { Worker } from './worker.ts';
 
 export interface Scene {
   rig: Rig;
   site: Site;
-  workers: Worker[];
+  callers: Caller[];
   random: Random;
 }
 
 const SPIN_MS = 8000;
 const STALL_MS = 12_000;
-const TAKES_EFFECT_MS = 300;
+const TAKES_EFFECT_MS = 3000;
+const SPIN = `console.debug('spinning'); for (const end = Date.now() + ${SPIN_MS}; Date.now() < end; );`;
 
-/** Each throws if it finds nothing to strike. Every process that is killed is the rig's own. */
+/** Each resolves with whether it was seen to strike. Every process that is killed is the rig's own. */
 export const FAULTS = {
-  'kill the daemon': async ({ rig }: Scene) => kill(await daemonPid(rig)),
-  'kill the browser': async ({ rig }: Scene) => kill((await browserOf(rig)).pid),
-  'kill a client': async ({ workers, random }: Scene) => kill(random(workers).agent?.pid),
-  'crash a renderer': (scene: Scene) => inSomeTab(scene, (tab) => tab.send('Page.crash')),
-  'close a tab': (scene: Scene) => inSomeTab(scene, (tab) => tab.send('Page.close')),
-  'open a dialog': (scene: Scene) =>
-    inSomeTab(scene, (tab) => tab.send('Runtime.evaluate', { expression: 'alert(1)' })),
-  'spin a page': (scene: Scene) =>
-    inSomeTab(scene, (tab) =>
-      tab.send('Runtime.evaluate', {
-        expression: `setTimeout(() => { for (const end = Date.now() + ${SPIN_MS}; Date.now() < end; ); })`,
-      }),
+  'kill the daemon': async ({ rig }) => kill(await daemonPid(rig)),
+  'kill the browser': ({ rig }) =>
+    inBrowser(rig, async ({ browser }) => {
+      const { processInfo } = await browser.send('SystemInfo.getProcessInfo');
+      return kill(processInfo.find(({ type }) => type === 'browser')?.id);
+    }),
+  'kill a client': async ({ callers, random }) => kill(random(callers).agent?.pid),
+  'crash a renderer': (scene) =>
+    inSomeTab(scene, async (tab) => {
+      await tab.send('Page.crash').catch(ignore);
+      return tab.closed.reason?.code === 'TAB_CRASHED';
+    }),
+  'close a tab': (scene) =>
+    inSomeTab(
+      scene,
+      async (_tab, browser, targetId) => (await browser.send('Target.closeTarget', { targetId })).success,
     ),
-  'stall the Command Center': async ({ site }: Scene) => site.stall(STALL_MS),
-} satisfies Record<string, (scene: Scene) => Promise<void>>;
+  'open a dialog': (scene) =>
+    inSomeTab(scene, async (tab) => {
+      await tab.send('Page.enable');
+      tab.send('Runtime.evaluate', { expression: 'alert(1)' }).catch(ignore);
+      return new Promise((resolve) => tab.on('Page.javascriptDialogOpening', () => resolve(true)));
+    }),
+  'spin a page': (scene) =>
+    inSomeTab(scene, async (tab) => {
+      await tab.send('Runtime.enable');
+      tab.send('Runtime.evaluate', { expression: SPIN }).catch(ignore);
+      return new Promise((resolve) => tab.on('Runtime.consoleAPICalled', () => resolve(true)));
+    }),
+  'stall the Command Center': ({ site }) => site.stall(STALL_MS),
+} satisfies Record<string, (scene: Scene) => Promise<boolean>>;
 
-export async function daemonPid(rig: Rig): Promise<number | undefined> {
-  return JSON.parse(await rig.comet('daemon', 'status', '--json')).pid;
+export type Fault = keyof typeof FAULTS;
+
+function kill(pid: number | undefined): boolean {
+  return pid !== undefined && process.kill(pid, 'SIGKILL');
 }
 
-async function browserOf(rig: Rig): Promise<BrowserInfo> {
-  const { browser } = JSON.parse(await rig.comet('session', 'status', '--json'));
-  if (!browser?.startedByBridge) throw new Error('No browser of the rig is running.');
-  return browser;
-}
-
-function kill(pid: number | undefined): void {
-  if (!pid) throw new Error('It is not running.');
-  process.kill(pid, 'SIGKILL');
-}
-
-async function inSomeTab({ rig, random }: Scene, strike: (tab: Session) => Promise<unknown>): Promise<void> {
-  const version = await fetch(`http://${(await browserOf(rig)).endpoint}/json/version`);
-  const connection = await Connection.open(
-    ((await version.json()) as { webSocketDebuggerUrl: string }).webSocketDebuggerUrl,
-  );
+/** Past the daemon, which is to learn of a fault as it would in earnest. */
+async function inBrowser(rig: Rig, strike: (connection: Connection) => Promise<boolean>): Promise<boolean> {
+  const connection = await Connection.open(readRecord(rig.home).started?.socketUrl ?? '');
   try {
-    const { targetInfos } = await connection.browser.send('Target.getTargets');
-    const { targetId } = random(targetInfos.filter(({ type, url }) => type === 'page' && url.startsWith('http')));
-    // Most of these never answer.
-    await within(TAKES_EFFECT_MS, strike(await connection.attach(targetId)).catch(ignore));
+    return (await within(TAKES_EFFECT_MS, strike(connection))) ?? false;
   } finally {
     connection.close();
   }
+}
+
+function inSomeTab(
+  { rig, random }: Scene,
+  strike: (tab: Session, browser: Session, targetId: string) => Promise<boolean>,
+): Promise<boolean> {
+  return inBrowser(rig, async (connection) => {
+    const { targetInfos } = await connection.browser.send('Target.getTargets');
+    const tabs = targetInfos.filter(({ type, url, attached }) => type === 'page' && attached && url.startsWith('http'));
+    if (tabs.length === 0) return false;
+    const { targetId } = random(tabs);
+    return strike(await connection.attach(targetId), connection.browser, targetId);
+  });
 }

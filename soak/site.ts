@@ -1,49 +1,54 @@
-import { html, json, type Reply } from '../stand-in/http.ts';
+import { Changes } from '../src/base/wait.ts';
+import { html, json } from '../stand-in/http.ts';
 import { type Served, serve } from '../test-sites/serve.ts';
 
 export interface Site extends Served {
-  /** Each order as it arrived, with the agent whose page sent it. */
-  orders: { reference: string; pageOf: string }[];
-  /** As a Command Center: the last status that it has heard of each run. */
-  statuses: Map<string, string>;
-  /** Meanwhile it answers no change. */
-  stall(ms: number): void;
+  /** Each order as it arrived, with the first agent to have used the tab that sent it. */
+  orders: { reference: string; tabOf: string }[];
+  /** As a Command Center: the latest that it has heard of each run. */
+  heard: Map<string, { seq: number; status: string }>;
+  /** Meanwhile it answers no change. Resolves with whether it has kept one waiting. */
+  stall(ms: number): Promise<boolean>;
 }
+
+/** `sessionStorage` belongs to the tab, so its first user stays known whoever navigates it. */
+const FORM = `<!doctype html><title>Orders</title><h1></h1>
+  <form><label>Reference <input name=reference></label> <button>Send</button></form><p role=status></p><script>
+  const tabOf = (sessionStorage.tabOf ??= new URLSearchParams(location.search).get('of'));
+  document.querySelector('h1').textContent = 'Orders of ' + tabOf;
+  document.forms[0].onsubmit = async (event) => {
+    event.preventDefault();
+    const reference = event.target.reference.value;
+    await fetch('/order', { method: 'POST', body: JSON.stringify({ reference, tabOf }) });
+    document.querySelector('p').textContent = 'Sent ' + reference + '.';
+  };</script>`;
 
 /** A form that takes every order, also one that it has had before; and a Command Center. */
 export async function startSite(): Promise<Site> {
   const orders: Site['orders'] = [];
-  const heard = new Map<string, number>();
-  const statuses = new Map<string, string>();
-  let stalledUntil = 0;
+  const heard: Site['heard'] = new Map();
+  const changes = new Changes();
+  let stalled = { until: 0, keptWaiting: false };
   const served = await serve({
-    'GET /form': ({ url }) => form(url.searchParams.get('of') ?? ''),
-    'POST /order': ({ url, body }) => {
-      const reference = new URLSearchParams(body.toString()).get('reference') ?? '';
-      orders.push({ reference, pageOf: url.searchParams.get('of') ?? '' });
+    'GET /form': () => html(FORM),
+    'POST /order': ({ body }) => {
+      orders.push(JSON.parse(body.toString()));
       return json({});
     },
     'POST /lifecycle': ({ body }) => {
-      if (Date.now() < stalledUntil) return undefined;
+      if (Date.now() < stalled.until) {
+        stalled.keptWaiting = true;
+        changes.notify();
+        return undefined;
+      }
       const { runId, seq, status } = JSON.parse(body.toString());
-      if (seq > (heard.get(runId) ?? 0)) statuses.set(runId, status);
-      heard.set(runId, Math.max(seq, heard.get(runId) ?? 0));
+      if (seq > (heard.get(runId)?.seq ?? 0)) heard.set(runId, { seq, status });
       return json({});
     },
   });
-  const stall = (ms: number): void => {
-    stalledUntil = Date.now() + ms;
+  const stall = async (ms: number): Promise<boolean> => {
+    stalled = { until: Date.now() + ms, keptWaiting: false };
+    return (await changes.until(() => stalled.keptWaiting, ms)) ?? false;
   };
-  return { ...served, orders, statuses, stall };
-}
-
-function form(agent: string): Reply {
-  return html(`<!doctype html><title>Orders</title><h1>Orders of ${encodeURIComponent(agent)}</h1>
-    <form><label>Reference <input name=reference></label> <button>Send</button></form><p role=status></p><script>
-    document.forms[0].onsubmit = async (event) => {
-      event.preventDefault();
-      const body = new URLSearchParams(new FormData(event.target));
-      await fetch('/order' + location.search, { method: 'POST', body });
-      document.querySelector('p').textContent = 'Sent ' + body.get('reference') + '.';
-    };</script>`);
+  return { ...served, orders, heard, stall };
 }

@@ -1,148 +1,161 @@
-import type { Agent, Reply } from '../scripts/rig/agent.ts';
-import type { Rig } from '../scripts/rig/rig.ts';
-import { messageOf } from '../src/base/errors.ts';
-import type { Findings, Random } from './findings.ts';
+import type { Reply } from '../scripts/rig/agent.ts';
+import type { Shape, StandIn } from '../stand-in/index.ts';
+import type { Caller } from './caller.ts';
+import type { Findings } from './findings.ts';
+import type { Random } from './random.ts';
 
-const WAIT_MS = 10_000;
-/** On top of a call's own timeout: a daemon may have to start, on a machine that is busy. */
-const SLACK_MS = 15_000;
-/** For a call that takes no timeout: clients give up after about a minute. */
-const LONGEST_CALL_MS = 50_000;
-const MOST_POLLS = 18;
-
+export const JOBS = ['ask', 'browse', 'replay', 'read', 'lifecycle'] as const;
 export const PLAYBOOK = {
   inputs: { url: null, reference: null },
   steps: orderSteps('{{ url }}', '{{ reference }}'),
 };
 
-/** One agent. Like a good one, it sends a call again with its `requestId` when the reply was lost. */
+type Job = (typeof JOBS)[number];
+
+/** What the agents were told. The audit holds it against the sites and the store. */
+export class Told {
+  /** By reference. One that may or may not have been sent is left out. */
+  readonly orders = new Map<string, 'sent' | 'not sent'>();
+  readonly answers: string[] = [];
+  /** The last that was heard of each run. */
+  readonly runs = new Map<string, { status: string; description?: string }>();
+  /** The agent whose asks went to each thread. */
+  readonly threads = new Map<string, string>();
+}
+
+export interface Workplace {
+  standIn: StandIn;
+  siteUrl: string;
+  told: Told;
+  findings: Findings;
+}
+
+/** The short one leaves the rest to polls. */
+const WAITS_MS = [300, 10_000, 10_000];
+const SHAPES: Shape[] = ['workflow', 'ask-text', 'chunk-offsets', 'legacy-text'];
+/** A fault may have left a closed tab or a dialog behind, and each costs a job. */
+const TRIES_TO_RECOVER = 3;
+/** No fault is an excuse for these. */
+const NEVER = /^(uncoded|INTERNAL|INVALID_\w+|STORE_\w+|(TASK|RUN)_NOT_FOUND|DAEMON_UNAVAILABLE|WRONG_REQUEST)$/;
+
+/** One agent at work. Each job has a reference of its own, by which its effects are traced. */
 export class Worker {
-  /** The references of the orders that it was told were sent. */
-  readonly confirmed: string[] = [];
-  /** The last status that it was told of each of its runs. */
-  readonly acknowledged = new Map<string, string>();
-  agent: Agent | undefined;
+  readonly name: string;
   #jobs = 0;
 
   constructor(
-    readonly name: string,
-    private readonly rig: Rig,
-    private readonly siteUrl: string,
+    readonly caller: Caller,
+    private readonly place: Workplace,
     private readonly random: Random,
-    private readonly findings: Findings,
-  ) {}
+  ) {
+    this.name = caller.name;
+  }
 
-  async workUntil(isOver: () => boolean): Promise<void> {
-    const jobs = {
-      ask: this.#ask,
-      browse: this.#browse,
-      replay: this.#replay,
-      read: this.#read,
-      lifecycle: this.#lifecycle,
-    };
-    while (!isOver()) {
-      const kind = this.random(Object.keys(jobs) as (keyof typeof jobs)[]);
-      const { text, isError } = await jobs[kind].call(this, `${this.name}-${++this.#jobs}`);
-      const code = /^Code: (\w+)/m.exec(text)?.[1] ?? 'other';
-      this.findings.count(`${kind}: ${isError ? code : 'done'}`);
-      this.findings.expect(
-        !isError || !['INTERNAL', 'other', 'OWNERSHIP'].includes(code),
-        `${this.name} got: ${text.slice(0, 300)}`,
-      );
-      if (/DIALOG_OPEN|^Dialog:/m.test(text))
-        await this.#finish('comet_act', { steps: [{ action: 'dialog', value: 'dismiss', timeout: 0 }] });
+  async workUntil(over: AbortSignal): Promise<void> {
+    while (!over.aborted) {
+      const job = this.random(JOBS);
+      this.place.findings.count(`${job}: ${await this.#do(job)}`);
     }
   }
 
-  async #ask(reference: string): Promise<Reply> {
+  /** Once the faults have ceased, every kind of job must work again. */
+  async recover(): Promise<void> {
+    for (const job of JOBS) {
+      const outcomes: string[] = [];
+      while (!outcomes.includes('done') && outcomes.length < TRIES_TO_RECOVER) outcomes.push(await this.#do(job));
+      this.place.findings.expect('progress', outcomes.includes('done'), `${this.name} cannot ${job}: ${outcomes}`);
+    }
+  }
+
+  /** Gives `done`, or the code of the error. */
+  async #do(job: Job): Promise<string> {
+    const { findings } = this.place;
+    const reference = `${this.name}-${++this.#jobs}`;
+    const { text, isError } = await this[job](reference);
+    if (/DIALOG_OPEN|^Dialog:/m.test(text))
+      await this.#finish('comet_act', { steps: [{ action: 'dialog', value: 'dismiss', timeout: 0 }] });
+    if (!isError) return 'done';
+    const code = /^Code: (\w+)/m.exec(text)?.[1] ?? 'uncoded';
+    const said = `${job} ${reference}: ${text.replaceAll('\n', ' ').slice(0, 400)}`;
+    findings.tell(said);
+    findings.expect('action', code !== 'OWNERSHIP', said);
+    findings.expect('progress', !NEVER.test(code), said);
+    return code;
+  }
+
+  /** The answer comes slowly enough for a fault to strike in the middle of it. */
+  private async ask(reference: string): Promise<Reply> {
+    const { standIn, findings, told } = this.place;
+    const prompt = `What is ${reference}?`;
+    const answer = ['First', 'Then', 'Last'].map((word) => `${word} comes a paragraph on ${reference}.`).join('\n\n');
+    standIn.script(prompt, { answer, shape: this.random(SHAPES), chunkDelayMs: this.random([0, 30, 150]) });
     const reply = await this.#finish('comet_ask', {
-      prompt: `What is ${reference}?`,
+      prompt,
       requestId: reference,
       newChat: this.random([true, false]),
     });
-    this.findings.expect(
-      reply.isError || reply.text.includes(`What is ${reference}?`),
-      `The ask ${reference} got: ${reply.text.slice(0, 300)}`,
-    );
+    if (reply.isError) return reply;
+
+    const [given] = reply.text.replace(/^Status: COMPLETED\n\n/, '').split(/\n\n(?:Sources:|\[The text above)/);
+    findings.expect('answer', given === answer, `"${prompt}" got: ${reply.text}`);
+    told.answers.push(answer);
+    const thread = /^Thread: (.+)$/m.exec(reply.text)?.[1] ?? reference;
+    const first = told.threads.get(thread) ?? this.name;
+    told.threads.set(thread, first);
+    findings.expect('answer', first === this.name, `"${prompt}" went to a thread of ${first}`);
     return reply;
   }
 
-  #browse(reference: string): Promise<Reply> {
+  private browse(reference: string): Promise<Reply> {
     return this.#order(reference, 'comet_act', { steps: orderSteps(this.#formUrl, reference) });
   }
 
-  async #replay(reference: string): Promise<Reply> {
-    const reply = await this.#order(reference, 'comet_playbook', {
-      action: 'run',
-      name: 'order.json',
-      inputs: { url: this.#formUrl, reference },
-    });
-    const runId = reply.isError && /\bplay-\w+/.exec(reply.text)?.[0];
-    return runId
-      ? this.#order(reference, 'comet_playbook', { action: 'resume', runId, requestId: `${reference} again` })
-      : reply;
-  }
-
-  async #read(): Promise<Reply> {
-    const reply = await this.#call(this.random(['comet_read_page', 'comet_screenshot']), {});
-    const [other] = reply.text.match(/agent-\d+\b/g)?.filter((name) => name !== this.name) ?? [];
-    this.findings.expect(!other, `${this.name} has read a page of ${other}`);
+  private async replay(reference: string): Promise<Reply> {
+    const play = (args: object): Promise<Reply> => this.#order(reference, 'comet_playbook', args);
+    const runIn = ({ text }: Reply): string | undefined => /\bplay-\w+/.exec(text)?.[0];
+    let reply = await play({ action: 'run', name: 'order.json', inputs: { url: this.#formUrl, reference } });
+    if (reply.isError && runIn(reply)) {
+      this.place.findings.count('calls: to resume a playbook');
+      reply = await play({ action: 'resume', runId: runIn(reply), requestId: `${reference} again` });
+    }
+    if (!reply.isError) this.place.told.runs.set(runIn(reply) ?? reference, { status: 'completed' });
     return reply;
   }
 
-  async #lifecycle(runId: string): Promise<Reply> {
-    const operate = async (action: string): Promise<Reply> => {
-      const reply = await this.#call(`comet_lifecycle_${action}`, { runId });
-      if (!reply.isError) this.acknowledged.set(runId, JSON.parse(reply.text).status);
+  private async read(): Promise<Reply> {
+    const reply = await this.caller.call(this.random(['comet_read_page', 'comet_screenshot']), {});
+    const other = reply.text.match(/agent-\d+\b/g)?.find((name) => name !== this.name);
+    this.place.findings.expect('action', !other, `${this.name} has read a page of ${other}`);
+    return reply;
+  }
+
+  private async lifecycle(runId: string): Promise<Reply> {
+    const operate = async (action: string, more = {}): Promise<Reply> => {
+      const reply = await this.caller.call(`comet_lifecycle_${action}`, { runId, ...more });
+      if (!reply.isError) this.place.told.runs.set(runId, JSON.parse(reply.text));
       return reply;
     };
     const started = await operate('start');
-    return started.isError ? started : operate(this.random(['complete', 'abort', 'fail']));
+    if (started.isError) return started;
+    await operate('update', { description: `The work of ${runId}` });
+    return operate(this.random(['complete', 'abort', 'fail']));
   }
 
   get #formUrl(): string {
-    return `${this.siteUrl}/form?of=${this.name}`;
+    return `${this.place.siteUrl}/form?of=${this.name}`;
   }
 
   async #order(reference: string, tool: string, args: object): Promise<Reply> {
+    const { orders } = this.place.told;
     const reply = await this.#finish(tool, { requestId: reference, ...args });
-    if (!reply.isError) this.confirmed.push(reference);
+    if (!reply.isError) orders.set(reference, 'sent');
+    else if (/^Step [12] |^Step 3 .*before it did anything/m.test(reply.text)) orders.set(reference, 'not sent');
+    else orders.delete(reference);
     return reply;
   }
 
-  async #finish(tool: string, args: object): Promise<Reply> {
-    const send = (): Promise<Reply> => this.#call(tool, { ...args, timeout: WAIT_MS });
-    let reply = await send();
-    if (/^Code: (DAEMON|CLIENT)_LOST/m.test(reply.text)) reply = await send();
-    for (let polls = 0; /^Status: WORKING/m.test(reply.text); polls++) {
-      const task_id = /^Task ID: (\S+)/m.exec(reply.text)?.[1];
-      if (polls === MOST_POLLS) {
-        this.findings.expect(false, `A task of ${this.name} has not ended: ${reply.text}`);
-        await this.#call('comet_stop', { task_id });
-        return { text: 'Code: STOPPED', isError: true };
-      }
-      reply = await this.#call('comet_poll', { task_id, timeout: WAIT_MS });
-    }
-    return /^Status: IDLE/.test(reply.text) ? { text: 'Code: STOPPED', isError: true } : reply;
-  }
-
-  async #call(tool: string, args: { timeout?: number; task_id?: string; runId?: string }): Promise<Reply> {
-    try {
-      this.agent ??= await this.rig.connect();
-      const startedAt = performance.now();
-      const reply = await this.agent.call(tool, { ...args, agentId: this.name });
-      const ms = Math.round(performance.now() - startedAt);
-      this.findings.expect(
-        ms < (args.timeout ? args.timeout + SLACK_MS : LONGEST_CALL_MS),
-        `${tool} of ${this.name} took ${ms} ms: ${reply.text.slice(0, 200)}`,
-      );
-      return reply;
-    } catch (error) {
-      this.findings.expect(!/timed out/i.test(messageOf(error)), `${tool} of ${this.name} never returned`);
-      await this.agent?.client.close();
-      this.agent = undefined;
-      return { text: 'Code: CLIENT_LOST', isError: true };
-    }
+  #finish(tool: string, args: object): Promise<Reply> {
+    return this.caller.finish(tool, { ...args, timeout: this.random(WAITS_MS) });
   }
 }
 

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { withRig } from '../scripts/rig/rig.ts';
+import { FAULTS } from '../soak/faults.ts';
 import { soak } from '../soak/soak.ts';
 import { chromiumPath } from './support/chromium.ts';
+import { needsPosix } from './support/world.ts';
 
-test('four agents work through faults of every kind, and every promise holds', {
-  skip: process.platform === 'win32',
-}, async () => {
-  const options = { seconds: 20, agents: 4, seed: 1, pauseMs: 2000 };
-  const { counts, violations } = await withRig(chromiumPath, (rig) => soak(rig, options));
+test('four agents work through faults of every kind, and every promise holds', needsPosix, async () => {
+  const options = { seconds: 10, agents: 4, seed: 1, pauseMs: 1200 };
+  const { figures, violations } = await withRig(chromiumPath, (rig) => soak(rig, options));
   assert.deepEqual(violations, []);
-  const happened = (pattern: RegExp) => Object.keys(counts).filter((what) => pattern.test(what)).length;
-  assert.ok(happened(/^fault: (?!found)/) > 0 && happened(/: done$/) > 0, JSON.stringify(counts));
+  for (const fault of Object.keys(FAULTS)) assert.ok(figures[`fault: ${fault}`] > 0, fault);
+  assert.ok(figures['audit: orders at the site'] >= 2 * options.agents, JSON.stringify(figures));
 });
