@@ -21,7 +21,6 @@ export interface Where {
   thread?: string;
 }
 
-const KEPT_ASKS = 100;
 const MOST_AT_ONCE = 10;
 
 /** One owner's dealings with Perplexity: its mode, its current chat, and its asks. */
@@ -54,8 +53,7 @@ export class Desk implements ChatHost {
     const ask = new Ask(chat, prompt);
     this.#chat = chat;
     this.#chats.set(ask, chat);
-    const over = this.#asks.filter((earlier) => !earlier.isWorking);
-    for (const old of over.slice(0, -KEPT_ASKS)) this.#chats.delete(old);
+    for (const earlier of this.#asks) if (!earlier.isWorking) this.#chats.delete(earlier);
     void chat.run(() => ask.run()).then(() => this.#tidy(chat));
     return ask;
   }

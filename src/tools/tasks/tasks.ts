@@ -8,8 +8,8 @@ import { KeptBatchTask, RunTask } from './stored-tasks.ts';
 import type { Task, TaskReport } from './task.ts';
 
 const PROGRESS_EVERY_MS = 40;
-/** Of an owner's finished tasks, in memory. Fetched steps without a `requestId` are of little further use. */
-const KEPT = { all: 200, spent: 5 };
+/** Of an owner's finished tasks, in memory. Each holds on to its tab, and a fetched one can be had from the store. */
+const KEPT = { all: 200, fetchedOfEachSort: 5 };
 
 interface Entry {
   task: Task;
@@ -91,9 +91,7 @@ export class Tasks {
       isNeededAgain,
       fetched: false,
     });
-    const over = this.#of(owner).filter((entry) => !entry.task.isWorking);
-    const spent = over.filter((entry) => entry.task.kind === 'steps' && entry.fetched && !entry.isNeededAgain);
-    for (const old of [...over.slice(0, -KEPT.all), ...spent.slice(0, -KEPT.spent)]) this.#entries.delete(old.task.id);
+    this.#forgetOld(owner);
     return task;
   }
 
@@ -134,6 +132,17 @@ export class Tasks {
   #of(owner: string): Entry[] {
     const entries = [...this.#entries.values()].filter((entry) => entry.owner === owner);
     return entries.sort((one, other) => one.startedAt - other.startedAt);
+  }
+
+  /** By sort, so that the latest of each in the store stays known as fetched. */
+  #forgetOld(owner: string): void {
+    const over = this.#of(owner).filter(({ task }) => !task.isWorking);
+    const fetched = over.filter((entry) => entry.fetched);
+    const sortOf = ({ task, isNeededAgain }: Entry): string => `${task.kind} ${isNeededAgain}`;
+    const spent = [...new Set(fetched.map(sortOf))].flatMap((sort) =>
+      fetched.filter((entry) => sortOf(entry) === sort).slice(0, -KEPT.fetchedOfEachSort),
+    );
+    for (const { task } of [...over.slice(0, -KEPT.all), ...spent]) this.#entries.delete(task.id);
   }
 
   /** Those that read their report from the store. */
