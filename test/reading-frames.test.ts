@@ -46,6 +46,15 @@ test('nested frames of any site are read and searched', async () => {
   assert.deepEqual(await tab.reader.findAll('[popover]'), []);
 });
 
+test('no frame is lost, in whatever order its processes report', async () => {
+  const url = serve(nested());
+  const tab = await open('Start');
+  for (let load = 0; load < 25; load++) {
+    await tab.go(`${url}?${load}`);
+    await assertTree(tab, NESTED);
+  }
+});
+
 test('frames that were there before the attach are found', async () => {
   const tab = await open(nested());
   await assertTree(tab, NESTED);
@@ -61,7 +70,7 @@ test('frames come back with a page from the back/forward cache', async () => {
   for (const away of [serve('Away'), serveElsewhere('Away', 'away.localhost')]) {
     await tab.go(away);
     await assertTree(tab, '"Away"');
-    await tab.run('history.back()');
+    await tab.run('void setTimeout(() => history.back())');
     await assertTree(tab, expected);
     assert.equal(await tab.run('cached'), true);
     assert.equal(await tab.idOf('button "Deep"'), 'deep');

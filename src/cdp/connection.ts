@@ -16,7 +16,13 @@ export class Connection {
 
   static async open(url: string, timeoutMs: number = HANDSHAKE_TIMEOUT_MS): Promise<Connection> {
     try {
-      const socket = new WebSocket(url, { perMessageDeflate: false, handshakeTimeout: timeoutMs, maxPayload: 2 ** 29 });
+      const socket = new WebSocket(url, {
+        perMessageDeflate: false,
+        handshakeTimeout: timeoutMs,
+        maxPayload: 2 ** 29,
+        // Else an event would be handled before whoever awaits the reply that came ahead of it.
+        allowSynchronousEvents: false,
+      });
       await once(socket, 'open');
       return new Connection(socket);
     } catch (error) {

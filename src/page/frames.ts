@@ -91,7 +91,8 @@ export class Frames {
       this.changes.notify();
     });
     session.on('Page.frameDetached', (event) => {
-      // A frame that moves to another process is the same frame, with a new document.
+      // A frame that moves to another process is the same frame, and the new process may have reported on it already.
+      if (event.reason === 'swap' && this.#frames.get(event.frameId)?.session !== session) return;
       this.#removeChildren(event.frameId);
       if (event.reason !== 'swap') this.#frames.delete(event.frameId);
       this.changes.notify();
@@ -135,7 +136,11 @@ export class Frames {
   #place(session: Session, id: string, parentId = ''): Frame {
     // Processes report in any order, so a frame may be known before its parent is.
     const frame = this.#frames.get(id) ?? new Frame(id, session, () => this.#frames.get(parentId) ?? this.main);
-    if (frame.session !== session) frame.world = new World(session, id);
+    if (frame.session !== session) {
+      this.#removeChildren(id);
+      frame.world = new World(session, id);
+      frame.documentId = '';
+    }
     this.#frames.set(id, frame);
     return frame;
   }
