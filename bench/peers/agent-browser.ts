@@ -58,7 +58,7 @@ export const agentBrowser: Contender = {
         await call('tab_close');
         await agent.client.close();
       },
-      pids: async () => [agent.pid ?? 0, Number(readFileSync(join(arena.rig.folder, `${session}.pid`), 'utf8'))],
+      pids: async () => [agent.pid, Number(readFileSync(join(arena.rig.folder, `${session}.pid`), 'utf8'))],
     };
   },
 

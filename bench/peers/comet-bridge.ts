@@ -1,4 +1,5 @@
 import { FOUR_PAGES } from '../../test-sites/bank/index.ts';
+import { daemonPid } from '../memory.ts';
 import { type Contender, type Driver, refIn } from './driver.ts';
 
 const REF = / (e\d+)\b/;
@@ -42,7 +43,7 @@ export const cometBridge: Contender = {
         await call('comet_tabs', { action: 'close' });
         await agent.client.close();
       },
-      pids: async () => [agent.pid, JSON.parse(await rig.comet('daemon', 'status', '--json')).pid],
+      pids: async () => [agent.pid, await daemonPid(rig)],
     };
   },
 };

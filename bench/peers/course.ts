@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { type Bank, FOUR_PAGES } from '../../test-sites/bank/index.ts';
 import { type Row, sample, timed } from '../measure.ts';
+import { residentMb } from '../memory.ts';
 import { PARAGRAPHS, TABLE_ROWS } from '../pages.ts';
 import { type Arena, type Contender, type Driver, lineOf } from './driver.ts';
 
@@ -16,8 +17,9 @@ export interface Course {
 /** By the work's name. */
 export type Results = Record<string, Pick<Row, 'samples' | 'unit'>>;
 
-const SAMPLES = { quick: 15, slow: 5 };
+const SAMPLES = { quick: 25, slow: 5 };
 const AGENTS = 8;
+const FRAME_MS = 16;
 /** The last thing on each page. */
 const ENDS = { form: 'Saved', article: `Note ${PARAGRAPHS}`, table: `Invoice ${TABLE_ROWS}` };
 
@@ -77,7 +79,8 @@ async function acting(driver: Driver, { pagesUrl }: Course): Promise<Results> {
     return ms;
   };
   const inMs = async (once: (round: number) => Promise<number>): Promise<Results[string]> => ({
-    samples: await sample(once, SAMPLES.quick),
+    // Back to back, each sample would begin at the same moment of a frame.
+    samples: await sample((round) => delay((round * 7) % FRAME_MS).then(() => once(round)), SAMPLES.quick),
     unit: 'ms',
   });
   return {
@@ -112,7 +115,6 @@ async function bankJob(driver: Driver, { arena, bank }: Course): Promise<Results
   };
 }
 
-/** Resident memory, which counts a program's shared pages once for each of its processes. */
 async function memory(contender: Contender, { arena, pagesUrl }: Course): Promise<Results> {
   const sessions = Array.from({ length: AGENTS }, (_, index) => `agent-${index}`);
   const drivers: Driver[] = [];
@@ -125,14 +127,8 @@ async function memory(contender: Contender, { arena, pagesUrl }: Course): Promis
       assert.ok((await driver.read()).includes(ENDS.table), 'The table was not read to its end.');
       await driver.goTo(`${pagesUrl}/form`);
     }
-    const pids = new Set((await Promise.all(drivers.map((driver) => driver.pids()))).flat());
-    const sizes = execFileSync('ps', ['-o', 'rss=', '-p', [...pids].join()], { encoding: 'utf8' })
-      .trim()
-      .split(/\s+/);
-    assert.equal(sizes.length, pids.size);
-    return {
-      'Memory of eight agents': { samples: [sizes.reduce((sum, kb) => sum + Number(kb) / 1024, 0)], unit: 'MB' },
-    };
+    const pids = await Promise.all(drivers.map((driver) => driver.pids()));
+    return { 'Memory of eight agents': { samples: [residentMb(pids.flat())], unit: 'MB' } };
   } finally {
     for (const driver of drivers.reverse()) await driver.close();
     for (const session of sessions) await contender.stop?.(arena, session);

@@ -30,7 +30,7 @@ export interface Driver {
   /** Closes the tab, and ends all of its processes that do not outlive a client. */
   close(): Promise<void>;
   /** All of its processes. */
-  pids(): Promise<number[]>;
+  pids(): Promise<(number | undefined)[]>;
 }
 
 export interface Contender {

@@ -7,8 +7,9 @@ import { type Rig, withRig } from '../../scripts/rig/rig.ts';
 import { changed, newRun } from '../../src/runs/operation.ts';
 import { openStore } from '../../src/runs/store/store.ts';
 import { now, type Row, sample } from '../measure.ts';
+import { daemonMb } from '../memory.ts';
 
-const GOAL = { operationMs: 10, timesSlower: 2 };
+const GOAL = { operationMs: 10, timesSlower: 2, timesLarger: 12 };
 const STORED = { few: 1000, many: 100_000 };
 const THREADS = 10;
 const CHILDREN = 9;
@@ -24,6 +25,8 @@ export default function runsSuite(rig: Rig): Promise<Row[]> {
       await operationRow('1,000 runs stored', few.agent),
       await operationRow('100,000 runs stored', many.agent),
     ];
+    const samples = [(await daemonMb(fullRig)) / (await daemonMb(rig))];
+    rows.push({ name: "The daemon's memory, 100,000 runs against 1,000", samples, unit: '×', goal: GOAL.timesLarger });
     return [...rows, await withSilentCenter(rig)];
   });
 }

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent } from '../../scripts/rig/agent.ts';
 import type { Rig } from '../../scripts/rig/rig.ts';
 import { startBrowser } from '../browser.ts';
 import { type Row, sample, timed } from '../measure.ts';
+import { daemonMb } from '../memory.ts';
 import { servePages, TABLE_ROWS } from '../pages.ts';
 import { quantile } from '../table.ts';
 
@@ -18,33 +20,44 @@ export default async function scaleSuite(rig: Rig): Promise<Row[]> {
   const pages = await servePages();
   try {
     const agent = await rig.connect();
-    const page = [await readTable(agent, pages.url, TABLE_ROWS), await readTable(agent, pages.url, 10 * TABLE_ROWS)];
-    const playbook = [
-      await replay(rig, agent, pages.url, PLAYBOOK_STEPS),
-      await replay(rig, agent, pages.url, 10 * PLAYBOOK_STEPS),
-    ];
-    const alone = await work(agent, pages.url);
-    for (let tab = 1; tab <= USER_TABS; tab++)
-      await fetch(
-        `http://${endpoint}/json/new?${pages.url.replace('127.0.0.1', 'localhost')}/${tab === USER_TABS / 2 ? 'endless' : 'form'}`,
-        { method: 'PUT' },
-      );
-    await work(agent, pages.url);
     return [
-      ratio('A table ten times as long', page, GOALS.tenfold),
-      ratio('A playbook ten times as long', playbook, GOALS.tenfold),
-      ratio(
-        `${USER_TABS} user tabs, one in an endless loop, against none`,
-        [alone, await work(agent, pages.url)],
-        GOALS.crowded,
-      ),
+      ...(await tenfold(rig, 'A playbook', (times) => replay(rig, agent, pages.url, times * PLAYBOOK_STEPS))),
+      ...(await tenfold(rig, 'A table', (times) => readTable(agent, pages.url, times * TABLE_ROWS))),
+      ...(await crowded(agent, pages.url, endpoint)),
     ];
   } finally {
     await pages.close();
   }
 }
 
-function ratio(name: string, [usual = [], larger = []]: number[][], goal: number): Row {
+async function tenfold(rig: Rig, what: string, time: (times: number) => Promise<number[]>): Promise<Row[]> {
+  const [usual, usualMb] = [await time(1), await daemonMb(rig)];
+  const [larger, largerMb] = [await time(10), await daemonMb(rig)];
+  return [
+    ratio(`${what} ten times as long`, [usual, larger], GOALS.tenfold),
+    ratio(`${what} ten times as long: the daemon's memory`, [[usualMb], [largerMb]], GOALS.tenfold),
+  ];
+}
+
+/** The first two rows tell what the tabs cost from what a busy core does. */
+async function crowded(agent: Agent, origin: string, endpoint: string): Promise<Row[]> {
+  const openAsUser = (page: string): Promise<unknown> =>
+    fetch(`http://${endpoint}/json/new?${origin.replace('127.0.0.1', 'localhost')}/${page}`, { method: 'PUT' });
+  const warmWork = (): Promise<number[]> => work(agent, origin).then(() => work(agent, origin));
+  const alone = await warmWork();
+  const loop = spawn(process.execPath, ['-e', 'for (;;);']);
+  const besideLoop = await work(agent, origin).finally(() => loop.kill());
+  for (let tab = 1; tab < USER_TABS; tab++) await openAsUser('form');
+  const amongTabs = await warmWork();
+  await openAsUser('endless');
+  return [
+    ratio('No user tab, and an endless loop outside the browser', [alone, besideLoop]),
+    ratio(`${USER_TABS - 1} idle user tabs`, [alone, amongTabs]),
+    ratio(`${USER_TABS} user tabs, one in an endless loop`, [alone, await work(agent, origin)], GOALS.crowded),
+  ];
+}
+
+function ratio(name: string, [usual = [], larger = []]: number[][], goal?: number): Row {
   return { name, samples: larger.map((ms) => ms / quantile(usual, 0.5)), unit: '×', goal };
 }
 
