@@ -28,6 +28,7 @@ async function doTheJob(agentId: string, filter, client = rig.client) {
       fill('textbox "Username"', username),
       fill('textbox "Password"', password),
       click('button "Sign in"'),
+      { action: 'wait', target: 'table' },
     ]),
   });
   const pages = Math.ceil(bank.rowsFor(filter).length / 25);
@@ -75,7 +76,12 @@ test('the bank is worked from sign-in to download, behind the user’s tab', asy
 test('a control in the bank’s cross-origin frame is read and used', async () => {
   await open(bank.signInUrl);
   const { username, password } = bank.credentials;
-  await act(fill('label=Username', username), fill('label=Password', password), { action: 'press', value: 'Enter' });
+  await act(
+    fill('label=Username', username),
+    fill('label=Password', password),
+    { action: 'press', value: 'Enter' },
+    { action: 'wait', target: 'textbox "Reference note"', timeout: 60_000 },
+  );
   const reply = await act(fill('textbox "Reference note"', 'März 2025'), click('button "Save note"'), {
     action: 'wait',
   });

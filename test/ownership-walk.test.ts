@@ -147,8 +147,10 @@ test('every tool, argument and action that can name a tab is walked', () => {
 const page = (title: string) => `<title>${title}</title><textarea>secret</textarea>
   <script>
     window.touched = [];
-    for (const type of ['pointermove', 'pointerdown', 'keydown', 'input', 'wheel', 'beforeprint'])
+    for (const type of ['pointerdown', 'keydown', 'input', 'wheel', 'beforeprint'])
       addEventListener(type, () => touched.push(type), true);
+    // On the target alone, since the screen's own pointer rests over the page.
+    document.querySelector('${target}').onpointermove = ({ type }) => touched.push(type);
   </script>`;
 
 const strip = async () => (await cli(['groups', 'list-tabs', '--json'])).json().tabs;

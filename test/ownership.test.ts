@@ -135,7 +135,7 @@ test('the title keeps its mark through navigations and the page’s own changes,
   await becomes(() => titleOf(tabId), `[comet-agent:${ada()}] Cached`);
   succeeded(await tabs('release', { agentId: ada(), tabId }));
   await becomes(() => titleOf(tabId), 'Cached');
-  await run('history.forward()');
+  await run('void setTimeout(() => history.forward())');
   await becomes(() => titleOf(tabId).catch(() => ''), 'Second');
 });
 

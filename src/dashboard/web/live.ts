@@ -4,8 +4,9 @@ import { acted, get, type Refusal, withQuery } from './client.ts';
 
 const OVERVIEW_EVERY_MS = { shown: 1000, hidden: 10_000 };
 const THUMBNAIL_EVERY_MS = 2000;
-/** What is slow to get is asked for less often, so that watching takes no more than a fifth of the time. */
+/** What is slow to get is asked for less often, so that watching takes about a fifth of the time. */
 const REST_FACTOR = 4;
+const LONGEST_REST_MS = 5000;
 
 export interface Loaded<T> {
   data?: T;
@@ -115,7 +116,7 @@ function repeat(restMs: number, job: (signal: AbortSignal) => Promise<void>): ()
     if (over.signal.aborted) return;
     const startedAt = performance.now();
     await job(over.signal);
-    setTimeout(round, Math.max(restMs, Math.min(REST_FACTOR * (performance.now() - startedAt), 20 * restMs)));
+    setTimeout(round, Math.max(restMs, Math.min(REST_FACTOR * (performance.now() - startedAt), LONGEST_REST_MS)));
   };
   void round();
   return () => over.abort();
