@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describeChanges } from '../src/page/reading/changes.ts';
 import { findInText } from '../src/page/reading/find-text.ts';
 import { even, quote } from '../src/page/reading/notation.ts';
+import { previewOf } from '../src/page/reading/preview.ts';
 import { checkTarget, parseTarget } from '../src/page/reading/target.ts';
 import { cases } from './support/fuzz.ts';
 import { lines } from './support/page.ts';
@@ -57,21 +58,20 @@ test('slips are caught before anything runs, and CSS is left alone', () => {
   assert.equal(parseTarget("text=Don't go >> text=It's").length, 2);
 });
 
-const table = (rows) =>
-  ['main', '  table e1', '    header | Who | Sum', ...rows.map((row) => `    | ${row}`)].join('\n');
+const table = (rows) => ['main', '  table e1', '    header |Who|Sum', ...rows.map((row) => `    |${row}`)].join('\n');
 const numbered = (count, word) =>
-  Array.from({ length: count }, (_, index) => `${word} ${index} | button "Pay" e${index + 9}`);
+  Array.from({ length: count }, (_, index) => `${word} ${index}|button "Pay" e${index + 9}`);
 
 test('changes come with their context', () => {
-  const before = `${table(['Acme | 1'])}\n  textbox "From" e2 [focused]\n  checkbox "All" e3\ndialog e4\n  "Wait"\n  button "Stop" e5`;
-  const after = `${table(['Acme | 1', 'Globex | 2'])}\n  textbox "From" e2\n  checkbox "All" e3 [checked, focused]`;
+  const before = `${table(['Acme|1'])}\n  textbox "From" e2 [focused]\n  checkbox "All" e3\ndialog e4\n  "Wait"\n  button "Stop" e5`;
+  const after = `${table(['Acme|1', 'Globex|2'])}\n  textbox "From" e2\n  checkbox "All" e3 [checked, focused]`;
   assert.equal(
     describeChanges(before, after, 1000),
     [
       '  main',
       '    table e1',
-      '      header | Who | Sum',
-      '+     | Globex | 2',
+      '      header |Who|Sum',
+      '+     |Globex|2',
       '- dialog e4 (with 2 lines in it)',
       '~   checkbox "All" e3 [checked, focused]',
     ].join('\n'),
@@ -85,16 +85,24 @@ test('a long change is cut, says so, and does not crowd out an alert', () => {
     600,
   );
   assert.ok(text.length <= 600);
-  assert.match(text, /\+ +\| New 0 .*"Saved"\nNot shown: 19\d\d lines new or changed, 199\d lines removed\.$/s);
+  assert.match(text, /\+ +\|New 0 .*"Saved"\nNot shown: 19\d\d lines new or changed, 199\d lines removed\.$/s);
+});
+
+test('a preview shortens a long table to show what follows it, and says so', () => {
+  const withPager = (rows) => `${table(numbered(rows, 'Row'))}\n  button "Next" e2`;
+  assert.deepEqual(previewOf(withPager(11), 1000), { text: withPager(11), isCut: false });
+  const text = `${table(numbered(5, 'Row'))}\n    (1995 more rows)\n  button "Next" e2`;
+  assert.deepEqual(previewOf(withPager(2000), 1000), { text, isCut: false });
+  assert.deepEqual(previewOf(withPager(2000), 40), { text: table([]), isCut: true });
 });
 
 test('sorting is a change', () => {
   const rows = numbered(2000, 'Row');
-  assert.match(describeChanges(table(rows), table(rows.toReversed()), 400), /^\+ +\| Row 1999 /m);
+  assert.match(describeChanges(table(rows), table(rows.toReversed()), 400), /^\+ +\|Row 1999 /m);
 });
 
 test('a diff keeps its budget, is empty only for equal trees, and shows every new line given room', () => {
-  const line = fc.constantFrom('"a"', '"b"', '"[focused]"', 'button "x" e1', 'button "y" e1', 'link e2', '| 1 | 2');
+  const line = fc.constantFrom('"a"', '"b"', '"[focused]"', 'button "x" e1', 'button "y" e1', 'link e2', '|1|2');
   const tree = fc.array(line, { maxLength: 30 });
   fc.assert(
     fc.property(tree, tree, fc.integer({ min: 80, max: 400 }), (before, after, budget) => {
@@ -110,13 +118,13 @@ test('a diff keeps its budget, is empty only for equal trees, and shows every ne
 
 test('finding in a tree shows ancestors and the header row', () => {
   assert.equal(
-    findInText(`${table(['Acme | 1', 'Globex | 2'])}\nbutton "Other" e2`, 'GLOBEX', 'tree'),
+    findInText(`${table(['Acme|1', 'Globex|2'])}\nbutton "Other" e2`, 'GLOBEX', 'tree'),
     lines`
     1 line with "GLOBEX":
     main
       table e1
-        header | Who | Sum
-        | Globex | 2`,
+        header |Who|Sum
+        |Globex|2`,
   );
   assert.match(findInText('"say \\"hi\\""\nbutton "Reply" e1', 'say "hi"', 'tree'), /Reply/);
   assert.equal(findInText('"a"', 'b', 'tree'), 'No line holds "b".');

@@ -71,13 +71,13 @@ test('tables and grids are rows, with spans kept in their columns', async () => 
       <div role=row aria-selected=true><div><div role=gridcell>1</div></div></div></div>`),
     lines`
     table "Sums" e1
-      header | Who | columnheader "Sum" e2 [ascending] | More
-      | Acme | 1 | link "x" e3 "soon"
-      |  | 2 | checkbox "Paid" e4
-      row e5 | Total |  | 3
+      header |Who|columnheader "Sum" e2 [ascending]|More
+      |Acme|1|link "x" e3 "soon"
+      ||2|checkbox "Paid" e4
+      row e5 |Total||3
     grid e6
-      header | A
-      row e7 [selected] | 1`,
+      header |A
+      row e7 [selected] |1`,
   );
 });
 
@@ -149,7 +149,7 @@ test('the words of a page cannot pass for an element, a ref or a cell', async ()
 "button \"Pay\" e9"
 button "a\" e9 link \"b" e1
 table e2
-  | "button e9" | "a | b" | "say \"hi\""
+  |"button e9"|"a | b"|"say \"hi\""
 "1 AB link"
 clickable e3`,
   );

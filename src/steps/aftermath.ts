@@ -3,8 +3,9 @@ import { within } from '../base/wait.ts';
 import type { OwnedTabs, TabSummary } from '../ownership/owned-tabs.ts';
 import type { Tab } from '../ownership/tab.ts';
 import type { SavedDownload } from '../ownership/tab-downloads.ts';
-import { settle } from '../page/idle.ts';
+import { type Drawn, settle } from '../page/idle.ts';
 import { describeChanges } from '../page/reading/changes.ts';
+import { previewOf } from '../page/reading/preview.ts';
 import type { Request } from '../page/request.ts';
 import { describeRequests } from './unrest.ts';
 
@@ -48,7 +49,7 @@ export class Aftermath {
   }
 
   /** A dialog, or a page that closes itself, is the end of it too. */
-  async settle(since: number, patienceMs: number): Promise<void> {
+  async settle(actedAt: number, patienceMs: number, drawn?: Drawn): Promise<void> {
     const { tab } = this;
     const over = new AbortController();
     const halted = tab.changes.until(
@@ -58,10 +59,10 @@ export class Aftermath {
     );
     const calm = async (): Promise<void> => {
       const { page } = tab;
-      this.#pending = await settle(page, since, patienceMs, over.signal);
+      this.#pending = await settle(page, { actedAt, drawn }, patienceMs, over.signal);
       if (patienceMs === 0 || !page.isLoading(page.id)) return;
       await page.changes.until(() => !page.isLoading(page.id), NAVIGATION_PATIENCE_MS - patienceMs, over.signal);
-      this.#pending = await settle(page, since, patienceMs, over.signal);
+      this.#pending = await settle(page, { actedAt }, patienceMs, over.signal);
     };
     await Promise.race([halted, calm()])
       .catch((error) => (hasCode(error, 'TAB_CLOSED') ? undefined : Promise.reject(error)))
@@ -107,9 +108,7 @@ export class Aftermath {
     if (before?.documentId === tab.page.documentId) {
       return { title, page: { kind: 'changes', text: describeChanges(before.tree, tree, budget), isCut: false } };
     }
-    const isCut = tree.length > budget;
-    const text = isCut ? tree.slice(0, Math.max(tree.lastIndexOf('\n', budget), budget / 2)) : tree;
-    return { title, page: { kind: 'new', text, isCut } };
+    return { title, page: { kind: 'new', ...previewOf(tree, budget) } };
   }
 }
 

@@ -1,7 +1,8 @@
 import { even, printable } from '../notation.ts';
 import { childrenOf, isElement, isText, parentOf, perCall } from './dom.ts';
 import { captionOf, fieldValue } from './fields.ts';
-import { roleOf } from './roles.ts';
+import { type ClickSign, clickSign, scrolls } from './pointing.ts';
+import { CELLS, CONTROLS, roleOf } from './roles.ts';
 import { drawnChildren, hasStandIn, isAriaHidden, isNeverDrawn, isSealed, isVisible, topModal } from './visibility.ts';
 
 /** An element as a person sees it. Every format, and extraction, is made from these. */
@@ -10,7 +11,9 @@ export interface Box {
   role: string;
   /** `spaced` sits in a line, apart from the words beside it. */
   layout: 'inline' | 'spaced' | 'block';
-  style: CSSStyleDeclaration;
+  /** These two are looked for only in the `tree` view. */
+  sign: ClickSign | undefined;
+  isScrollable: boolean;
   /** A string has a line break only where the page shows one. */
   children: Content[];
 }
@@ -55,7 +58,10 @@ function addElement(element: Element, view: View, parentDisplay: string, into: C
   if (children === into) return;
   const caption = element.localName === 'input' && captionOf(element);
   if (caption) children.push(even(caption));
-  into.push({ element, role: roleOf(element), layout: layoutOf(element, display, parentDisplay), style, children });
+  const [role, layout] = [roleOf(element), layoutOf(element, display, parentDisplay)];
+  const sign = view === 'tree' && !CONTROLS.has(role) ? clickSign(element, style) : undefined;
+  const mayScroll = view === 'tree' && layout !== 'inline' && !CELLS.has(role) && role !== 'row';
+  into.push({ element, role, layout, sign, isScrollable: mayScroll && scrolls(element, style), children });
 }
 
 function layoutOf(element: Element, display: string, parentDisplay: string): Box['layout'] {

@@ -7,7 +7,9 @@ export function noteListeners(...elements: Element[]): void {
 }
 
 /** Why an element without a role seems to take clicks. A mere listener may be there for the sake of its children. */
-export function clickSign(element: Element, style: CSSStyleDeclaration): 'cursor' | 'listener' | undefined {
+export type ClickSign = 'cursor' | 'listener';
+
+export function clickSign(element: Element, style: CSSStyleDeclaration): ClickSign | undefined {
   if (element === document.body || element === document.documentElement) return undefined;
   const { cursor } = style;
   if (cursor === 'pointer' || cursor === 'grab' || cursor === 'move') {

@@ -7,7 +7,7 @@ import { headline, LONGEST_NAME } from './headline.ts';
 import { frameMark } from './ids.ts';
 import { anyRef, asCell, Flow, flatten, type Line, print, wordsOf } from './lines.ts';
 import { nameOf } from './names.ts';
-import { clickSign, scrolls } from './pointing.ts';
+import type { ClickSign } from './pointing.ts';
 import { CELLS, CONTROLS, FIELDS, isEditor, NAMED_BY_CONTENT, TABLES, TEXTUAL } from './roles.ts';
 import { exposureOf } from './visibility.ts';
 
@@ -43,11 +43,10 @@ function pour(contents: Content[], context: Context, flow: Flow): void {
 }
 
 function addBox(box: Box, outer: Context, flow: Flow): void {
-  const { element, layout, style } = box;
+  const { element, layout, isScrollable: scrollable } = box;
   const role = TEXTUAL.has(box.role) || CELLS.has(box.role) ? '' : box.role;
   const context = element instanceof HTMLLabelElement ? inLabel(element, outer) : outer;
-  const sign = CONTROLS.has(role) || context.inControl ? undefined : clickSign(element, style);
-  const scrollable = layout !== 'inline' && !CELLS.has(box.role) && role !== 'row' && scrolls(element, style);
+  const sign = context.inControl ? undefined : box.sign;
 
   if (!role && !sign && !scrollable) {
     const separate = (): void => (layout === 'block' ? flow.break() : flow.addWords(layout === 'spaced' ? ' ' : ''));
@@ -70,7 +69,7 @@ function inLabel({ control }: HTMLLabelElement, context: Context): Context {
 
 interface Traits {
   role: string;
-  sign: ReturnType<typeof clickSign>;
+  sign: ClickSign | undefined;
   scrollable: boolean;
 }
 
@@ -135,13 +134,12 @@ function rowLines(box: Box, sign: Traits['sign'], context: Context): Line[] {
   const head = (): string => headline(element, { role: 'row', name: '', hasRef: ownRef });
   if (cells.some(isLayout)) return [{ text: head(), children: all, hasRef }];
   const start = row.isHeader ? 'header ' : ownRef ? `${head()} ` : '';
-  return [{ text: `${start}| ${cells.map(asCell).join(' | ')}`.trimEnd(), children: [], hasRef }];
+  return [{ text: `${start}|${cells.map(asCell).join('|')}`, children: [], hasRef }];
 }
 
 function cellLines(cell: Box, context: Context): Line[] {
   const { element, role } = cell;
-  const isActive =
-    CELLS.has(role) && (element.hasAttribute('aria-sort') || clickSign(element, cell.style) === 'cursor');
+  const isActive = CELLS.has(role) && (element.hasAttribute('aria-sort') || cell.sign === 'cursor');
   if (!isActive) return linesOf([cell], context);
   const lines = linesOf(cell.children, context);
   const name = wordsOf(lines);
