@@ -95,6 +95,20 @@ test('an action waits for its target to come, come to rest, be enabled and be un
   assert.deepEqual(await run('heard'), ['click start', 'click pay', 'finished']);
 });
 
+test('a target that a script moves is waited for, on a page that had been calm', async () => {
+  const { run } = await open(`<button id=push>Push</button><div id=gap></div><button id=pay>Pay</button><script>
+    heights = [];
+    const grow = (height) => {
+      gap.style.height = height + 'px';
+      if (height < 30) requestAnimationFrame(() => grow(height + 1));
+    };
+    push.onclick = () => grow(1);
+    pay.onclick = () => heights.push(gap.style.height);
+  </script>`);
+  await act(click('#pay'), { action: 'wait' }, click('#push'), click('#pay'));
+  assert.deepEqual(await run('heights'), ['', '30px']);
+});
+
 test('what slips under the pointer at the last moment gets no click', async () => {
   const { run } = await open(`<button id=keep>Keep</button><script>
     pressed = [];

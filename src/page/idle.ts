@@ -11,6 +11,9 @@ const RECHECK_MS = 100;
 const FRAME_PATIENCE_MS = 1000;
 const MOST_FRAMES_TO_SETTLE = 4;
 
+/** Resolves once the page has drawn, with whether elements came or went meanwhile. */
+export type Drawn = () => Promise<boolean>;
+
 /** What keeps a page from being idle. */
 export interface Unrest {
   requests: Request[];
@@ -65,7 +68,12 @@ export async function awaitIdle(
  * Waits for what an input has set off: a navigation, requests, and the drawing of their results. With none of them it
  * takes one frame. Gives what is still going on when the time is up.
  */
-export async function settle(page: Page, actedAt: number, timeoutMs: number, signal?: AbortSignal): Promise<Request[]> {
+export async function settle(
+  page: Page,
+  { actedAt, drawn }: { actedAt: number; drawn?: Drawn },
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<Request[]> {
   const end = performance.now() + timeoutMs;
   const { traffic } = page;
   const pending = (): Request[] =>
@@ -77,9 +85,10 @@ export async function settle(page: Page, actedAt: number, timeoutMs: number, sig
     );
   const isCalm = (): boolean => !page.isNavigating && pending().length === 0;
 
-  for (let restless = 0; ; ) {
+  const nextFrame: Drawn = () => page.world.call(WATCH, 'afterFrame');
+  for (let [restless, frame] = [0, drawn ?? nextFrame]; ; frame = nextFrame) {
     // Our calls would be held up until a new document is there.
-    const changed = page.isNavigating || (await within(FRAME_PATIENCE_MS, drawn(page)));
+    const changed = page.isNavigating || (await within(FRAME_PATIENCE_MS, frame().catch(asChange)));
     if (isCalm() && (!changed || ++restless >= MOST_FRAMES_TO_SETTLE)) return [];
     while (!isCalm() && performance.now() < end) {
       page.closed.throwIfAborted();
@@ -89,8 +98,9 @@ export async function settle(page: Page, actedAt: number, timeoutMs: number, sig
   }
 }
 
-function drawn(page: Page): Promise<boolean> {
-  return page.world.call(WATCH, 'afterFrame').catch((error) => lostItsDocument(error) || Promise.reject(error));
+function asChange(error: unknown): true {
+  if (lostItsDocument(error)) return true;
+  throw error;
 }
 
 /** A frame that is between documents, or does not answer, is not quiet. */

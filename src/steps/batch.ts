@@ -153,9 +153,10 @@ export class Batch {
           ? 0
           : SETTLE_MS.beforeStep;
       if (running.hasActed || done.tab)
-        await unlessAborted(aftermath.settle(startedAt, patience), signal).catch(
-          (error) => next && Promise.reject(error),
-        );
+        await unlessAborted(
+          aftermath.settle(startedAt, patience, answers.length > 0 ? undefined : running.drawn),
+          signal,
+        ).catch((error) => next && Promise.reject(error));
       aftermath.tab.throwIfRefused();
     }
     if (hasCode(aftermath.tab.closed.reason, 'OWNERSHIP')) throw aftermath.tab.closed.reason;

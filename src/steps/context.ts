@@ -3,6 +3,7 @@ import type { Falsy } from '../base/wait.ts';
 import type { FileRoot } from '../guards/file-root.ts';
 import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import type { Tab } from '../ownership/tab.ts';
+import type { Drawn } from '../page/idle.ts';
 import type { Input } from '../page/input.ts';
 import type { Page } from '../page/page.ts';
 import type { PageElement } from '../page/reading/reader.ts';
@@ -41,6 +42,8 @@ export interface Action {
 export class StepContext {
   /** Input has been sent, so the step may have had its effect whatever happens next. */
   hasActed = false;
+  /** Set where the wait for the frame after the last input is already under way, or over. */
+  drawn: Drawn | undefined;
   /** Set where the step is to be fit for a playbook. */
   learned: Learned | undefined;
   readonly #found: PageElement[] = [];
@@ -86,6 +89,7 @@ export class StepContext {
     const { page } = this;
     if (!this.mayLeave) this.tab.checkSite();
     this.hasActed = true;
+    this.drawn = undefined;
     this.tab.actedAt = performance.now();
     return page;
   }

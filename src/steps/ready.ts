@@ -54,7 +54,11 @@ export async function clickOn(context: StepContext, wanted: Wanted, options?: Cl
     const { element, point } = await ready(context, wanted, { enabled: true, still: true });
     const { hasActed } = context;
     const outcome = await clickAt(context.page, element, () => context.input.click(point, options));
-    if (outcome === 'hit') return element;
+    if (outcome === 'hit') {
+      const { frame } = element;
+      if (!frame.parent) context.drawn = () => frame.world.call(ACT, 'afterPress');
+      return element;
+    }
     if (outcome === 'none') {
       throw actionFailed(
         `The click on ${element.description} was sent, but the element was not seen to get it. Read the page before trying again.`,

@@ -3,6 +3,7 @@ import { LONGEST_WAIT_MS, unlessAborted } from '../base/wait.ts';
 import type { FileRoot } from '../guards/file-root.ts';
 import type { OwnedTabs } from '../ownership/owned-tabs.ts';
 import { dialogIsOpen, type Tab } from '../ownership/tab.ts';
+import type { Drawn } from '../page/idle.ts';
 import { ACTIONS } from './actions/index.ts';
 import { type Done, StepContext } from './context.ts';
 import { chooseTarget } from './fallbacks.ts';
@@ -44,6 +45,10 @@ export class RunningStep {
 
   get hasActed(): boolean {
     return this.#context.hasActed;
+  }
+
+  get drawn(): Drawn | undefined {
+    return this.#context.drawn;
   }
 
   /** Undefined for a playbook's own step. */

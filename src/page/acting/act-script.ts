@@ -46,6 +46,8 @@ export interface ActApi<E> {
   /** Lets the next press through only if it lands on the element; without one, on nothing. */
   arm(element: E | null): void;
   disarm(): 'hit' | 'blocked' | 'none';
+  /** Resolves once the page has drawn after the last hit, with whether elements came or went meanwhile. */
+  afterPress(): Promise<boolean>;
 
   /** The control that an element stands for: itself, its label's, or the only one inside it. */
   control(element: E): unknown;

@@ -1,27 +1,11 @@
 import type { WatchApi } from '../watch-script.ts';
-import { EVERYTHING, nextChangeIn } from './change.ts';
+import { nextChangeIn } from './change.ts';
+import { afterFrame } from './frame.ts';
 import { findMainScroller } from './scroller.ts';
 import { lastStir, watchStir } from './stir.ts';
 
 function nextChange(timeoutMs: number): Promise<void> {
   return nextChangeIn(document, timeoutMs);
-}
-
-/** A task after the frame, so that what the page put off until then has run too. */
-function afterFrame(): Promise<boolean> {
-  return new Promise((resolve) => {
-    let changed = false;
-    const observer = new MutationObserver((records) => {
-      changed ||= records.some(({ type }) => type === 'childList');
-    });
-    const done = (): void => {
-      observer.disconnect();
-      resolve(changed);
-    };
-    observer.observe(document, EVERYTHING);
-    requestAnimationFrame(() => setTimeout(done));
-    setTimeout(done, 100);
-  });
 }
 
 function stir(): ReturnType<WatchApi['stir']> {

@@ -96,7 +96,8 @@ async function fillText(context: StepContext, control: Control, value: string, h
   const holdsValue = async (): Promise<boolean> => {
     if (frame.world !== world) return true;
     // A controlled input may put its old value back when it next draws.
-    await world.call(WATCH, 'afterFrame');
+    const changed = await world.call(WATCH, 'afterFrame');
+    if (!frame.parent) context.drawn = async () => changed;
     shown = (await fieldOf(control)).value;
     return field.isSecret ? shown === value : isSameValue(value, shown);
   };

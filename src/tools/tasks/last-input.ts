@@ -23,7 +23,9 @@ export async function checkLastInput(tab: Tab, wasUnanswered: boolean, signal: A
       `The steps ended at an open dialog, so their work may not be done. A dialog step answers it.\n${dialog.type} ${JSON.stringify(dialog.message)}`,
     );
   }
-  const pending = wasUnanswered ? await tab.look((page) => settle(page, tab.actedAt, PATIENCE_MS, signal)) : [];
+  const pending = wasUnanswered
+    ? await tab.look((page) => settle(page, { actedAt: tab.actedAt }, PATIENCE_MS, signal))
+    : [];
   if (pending.length === 0) return;
   throw new CometError(
     'EXPECT_FAILED',

@@ -1,11 +1,12 @@
 import { nextChangeIn } from '../../injected/change.ts';
+import { nextFrame } from '../../injected/frame.ts';
 import { findMainScroller } from '../../injected/scroller.ts';
 import type { ActApi } from '../act-script.ts';
 import * as choices from './choices.ts';
 import * as fields from './fields.ts';
-import { arm, disarm } from './guard.ts';
+import { afterPress, arm, disarm } from './guard.ts';
 import { cover, isOffered, isShown, reach, reachThrough, surfaceOf } from './reach.ts';
-import { lineage, nextFrame } from './tree.ts';
+import { lineage } from './tree.ts';
 
 type Api = ActApi<Element>;
 
@@ -88,6 +89,7 @@ export default {
   cover,
   arm,
   disarm,
+  afterPress,
   scroll,
   box,
   scrollIntoView: (element) => element.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' }),

@@ -1,9 +1,10 @@
+import { nextFrame } from '../../injected/frame.ts';
 import type { Needs, Obstacle, Reach } from '../act-script.ts';
-import { labelsOf, lineage, nextFrame, parentOf } from './tree.ts';
+import { boxOf, isStill } from './still.ts';
+import { labelsOf, lineage, parentOf } from './tree.ts';
 
 type Point = { x: number; y: number };
 
-const MOVES = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|width|height|offset)/;
 /** Where in a box to try, from the centre outwards. */
 const SPOTS = [
   [0.5, 0.5],
@@ -12,11 +13,8 @@ const SPOTS = [
   [0.5, 0.2],
   [0.5, 0.8],
 ] as const;
-/** A script may move an element less often than frames are drawn. */
-const SCRIPTED_MOVE_MS = 120;
 
 let lastCover: Element | null = null;
-const lastSeen = new WeakMap<Element, { box: string; since: number }>();
 
 export function cover(): Element | null {
   return lastCover;
@@ -142,35 +140,4 @@ function hitsInnerControl(surface: Element, element: Element, { x, y }: Point): 
   const hit = (surface.getRootNode() as Document | ShadowRoot).elementFromPoint(x, y);
   const control = hit?.closest('a[href], button, input, select, [role=button]');
   return Boolean(control && control !== element && control !== surface && surface.contains(control));
-}
-
-async function isStill(element: Element, scrolled: boolean): Promise<boolean> {
-  const chain = lineage(element);
-  const isMoving = (animation: Animation): boolean =>
-    animation.playState === 'running' &&
-    animation.effect instanceof KeyframeEffect &&
-    animation.effect.getComputedTiming().endTime !== Number.POSITIVE_INFINITY &&
-    animation.effect
-      .getKeyframes()
-      .some((frame) => Object.keys(frame).some((name) => name !== 'offset' && MOVES.test(name)));
-  const before = boxOf(element);
-  await nextFrame();
-  const [box, now] = [boxOf(element), performance.now()];
-  const seen = lastSeen.get(element);
-  if (box !== before || chain.some((link) => link.getAnimations().some(isMoving))) {
-    lastSeen.set(element, { box, since: now });
-    return false;
-  }
-  // What a script has placed may be in the middle of a move, so it is watched for longer.
-  const isPlaced = [element, parentOf(element)].some((link) =>
-    /(^|; ?)(left|top|transform|translate|margin-\w+):/.test(link?.getAttribute('style') ?? ''),
-  );
-  if (!isPlaced || (scrolled && !seen)) return true;
-  if (seen?.box !== box) lastSeen.set(element, { box, since: now });
-  return seen?.box === box && now - seen.since > SCRIPTED_MOVE_MS;
-}
-
-function boxOf(element: Element): string {
-  const { left, top, width, height } = element.getBoundingClientRect();
-  return [left, top, width, height].join();
 }

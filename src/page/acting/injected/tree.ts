@@ -13,11 +13,3 @@ export function lineage(element: Element): Element[] {
 export function labelsOf(element: Element): HTMLLabelElement[] {
   return [...((element as HTMLInputElement).labels ?? [])];
 }
-
-export function nextFrame(): Promise<void> {
-  return new Promise((resolve) => {
-    requestAnimationFrame(() => resolve());
-    // A frame that is out of sight may be drawn rarely, or never.
-    setTimeout(resolve, 100);
-  });
-}
