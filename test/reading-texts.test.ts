@@ -85,7 +85,7 @@ test('a long change is cut, says so, and does not crowd out an alert', () => {
     600,
   );
   assert.ok(text.length <= 600);
-  assert.match(text, /\+ +\|New 0 .*"Saved"\nNot shown: 19\d\d lines new or changed, 199\d lines removed\.$/s);
+  assert.match(text, /\+ +\|New 0\|.*"Saved"\nNot shown: 19\d\d lines new or changed, 199\d lines removed\.$/s);
 });
 
 test('a preview shortens a long table to show what follows it, and says so', () => {
@@ -98,7 +98,7 @@ test('a preview shortens a long table to show what follows it, and says so', () 
 
 test('sorting is a change', () => {
   const rows = numbered(2000, 'Row');
-  assert.match(describeChanges(table(rows), table(rows.toReversed()), 400), /^\+ +\|Row 1999 /m);
+  assert.match(describeChanges(table(rows), table(rows.toReversed()), 400), /^\+ +\|Row 1999\|/m);
 });
 
 test('a diff keeps its budget, is empty only for equal trees, and shows every new line given room', () => {
