@@ -13,6 +13,8 @@ export interface View {
 
 const CAPTURE_MS = 30_000;
 const CHANNELS = 4;
+/** The browser's quick encoding packs photos badly, and clients limit an image's bytes. */
+const LARGEST_QUICK_PNG = 2 ** 20;
 
 /** A PNG of an area, with `scale` pixels to a CSS pixel. */
 export async function captureArea(page: Page, area: Area, view: View, scale = 1): Promise<Buffer> {
@@ -25,9 +27,9 @@ export async function captureArea(page: Page, area: Area, view: View, scale = 1)
     return take({ clip: { ...area, scale: scale / pixelRatio }, captureBeyondViewport: true });
   }
   // To clip, the browser resizes the tab, which behind the user's takes half a second, and now and then hangs.
-  const whole = await take({});
+  const whole = await take({ optimizeForSpeed: true });
   const isAsWanted = scale === pixelRatio && area.width === shown.width && area.height === shown.height;
-  return isAsWanted
+  return isAsWanted && whole.length < LARGEST_QUICK_PNG
     ? whole
     : PNG.sync.write(resampled(PNG.sync.read(whole), { ...area, x, y }, pixelRatio, scale), { deflateLevel: 3 });
 }

@@ -14,6 +14,8 @@ export class Documents {
   readonly #documents = new WeakMap<World, PageDocument>();
   /** Sessions that owe us an answer which we no longer wait for. */
   readonly #stalled = new WeakSet<Session>();
+  /** Searches that begin together share one preparation. */
+  #justBegun: Promise<void> | undefined;
 
   constructor(
     private readonly frames: Frames,
@@ -39,7 +41,16 @@ export class Documents {
   }
 
   /** Tells page code what only the browser knows. Due before each reading and search. */
-  async prepare({ listeners }: { listeners: boolean }): Promise<void> {
+  prepare({ listeners }: { listeners: boolean }): Promise<void> {
+    if (listeners) return this.#prepare(true);
+    queueMicrotask(() => {
+      this.#justBegun = undefined;
+    });
+    this.#justBegun ??= this.#prepare(false);
+    return this.#justBegun;
+  }
+
+  async #prepare(listeners: boolean): Promise<void> {
     const { all } = this;
     const prepareProcess = async (session: Session): Promise<void> => {
       const documents = all.filter(({ frame }) => frame.session === session);
