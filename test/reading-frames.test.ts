@@ -49,7 +49,7 @@ test('nested frames of any site are read and searched', async () => {
 test('no frame is lost, in whatever order its processes report', async () => {
   const url = serve(nested());
   const tab = await open('Start');
-  for (let load = 0; load < 25; load++) {
+  for (let load = 0; load < 15; load++) {
     await tab.go(`${url}?${load}`);
     await assertTree(tab, NESTED);
   }

@@ -19,7 +19,8 @@ export function newBridge(options: { env?: Record<string, string>; config?: obje
   const home = join(folder, 'home');
   const cwd = join(folder, 'project');
   for (const path of [home, cwd]) mkdirSync(path);
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('COMET_'));
+  // Extra certificates would slow each of the many starts of Node.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(COMET_|NODE_EXTRA_CA_CERTS)/.test(name));
   const env = {
     ...Object.fromEntries(inherited),
     XDG_CONFIG_HOME: folder,

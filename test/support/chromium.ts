@@ -13,7 +13,13 @@ import { freePort } from '../../src/browser/ports.ts';
 
 export const chromiumPath = process.env.COMET_TEST_BROWSER || pickBrowser(installedBrowsers()) || noBrowser();
 
-export const BROWSER_ARGS = [...SEALED_BROWSER_ARGS, '--disable-popup-blocking', '--window-size=1280,900'];
+export const BROWSER_ARGS = [
+  ...SEALED_BROWSER_ARGS,
+  '--disable-popup-blocking',
+  '--window-size=1280,900',
+  // Loading the address bar's popups is two thirds of a start. The soak and the demo run with them.
+  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI',
+];
 
 /** Starts "the user's browser". A `profile` that is passed in is the caller's to remove. */
 export async function startChromium(options: { urls?: string[]; args?: string[]; profile?: string } = {}) {

@@ -13,7 +13,10 @@ export function printable(text: string): string {
 
 /** On one line, with its white space evened out. */
 export function even(text: string): string {
-  return text.replace(UNPRINTABLE, '').replace(/\s{2,}|[^\S ]/g, ' ').trim();
+  return text
+    .replace(UNPRINTABLE, '')
+    .replace(/\s{2,}|[^\S ]/g, ' ')
+    .trim();
 }
 
 export function clip(text: string, length: number): string {
