@@ -31,5 +31,5 @@ export function chart(comparison: Comparison): string {
     return `<g transform="translate(${place})"><text y="14" font-weight="600" fill="${COLOURS.other}">${work}</text>\n${drawn.join('\n')}</g>`;
   });
   const [width, height] = [COLUMNS * PANEL.width, Math.ceil(SHOWN.length / COLUMNS) * PANEL.height];
-  return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" font-family="system-ui, sans-serif" font-size="13">\n${panels.join('\n')}\n</svg>\n`;
+  return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" font-family="system-ui, sans-serif" font-size="13">\n<title>Medians of four tools; shorter is better</title>\n${panels.join('\n')}\n</svg>\n`;
 }
