@@ -27,6 +27,9 @@ export async function scene(t: TestContext, { args = [] as string[], older = fal
     const evaluate = async (expression: string) =>
       (await session.send('Runtime.evaluate', { expression })).result.value;
     await eventually(() => evaluate('location.protocol === "http:" && document.readyState === "complete"'));
+    // Now and then the browser drops a click that comes before the first frame is drawn.
+    const expression = 'new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))';
+    await session.send('Runtime.evaluate', { expression, awaitPromise: true });
 
     async function click(code = '') {
       await evaluate(`window.code = ${JSON.stringify(code)}`);
