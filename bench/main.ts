@@ -50,11 +50,11 @@ await runCommand(async () => {
   const browser = await provideBrowser({ window: true });
   await interruptibly(async () => {
     await useOwnDisplay();
-    const machine = await describeMachine(browser);
-    const rows = await measure(suites, browser);
+    console.log(`\n${[await describeMachine(browser), ...peers].join('; ')}\n`);
+    if (suites.length > 0) console.log(`\n${table(await measure(suites, browser))}\n`);
+    if (contenders.length === 0) return;
     const comparison = await compare(browser, contenders);
-    const tables = [rows.length > 0 && table(rows), contenders.length > 0 && comparisonTable(comparison)];
-    console.log(['', [machine, ...peers].join('; '), ...tables].filter((part) => part !== false).join('\n\n'));
+    console.log(`\n${comparisonTable(comparison)}`);
     if (contenders.length === Object.keys(CONTENDERS).length) writeFileSync(CHART, chart(comparison));
   });
 });

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Rig, withRig } from '../../scripts/rig/rig.ts';
+import { messageOf } from '../../src/base/errors.ts';
 import { startBank } from '../../test-sites/bank/index.ts';
 import { startBrowser } from '../browser.ts';
 import { servePages } from '../pages.ts';
@@ -44,9 +45,14 @@ export async function compare(browser: string, contenders: Contender[]): Promise
   try {
     for (const contender of contenders) {
       console.error(`Measuring ${contender.name}…`);
-      comparison[contender.name] = await withRig(browser, async (rig) =>
-        runCourse(contender, { arena: await arenaIn(rig), pagesUrl: pages.url, bank }),
-      );
+      const run = (): Promise<Results> =>
+        withRig(browser, async (rig) => runCourse(contender, { arena: await arenaIn(rig), pagesUrl: pages.url, bank }));
+      comparison[contender.name] = await run().catch((error) => {
+        // A peer's mishap is not ours to mend, so it gets a second try. We get none.
+        if (contender === cometBridge) throw error;
+        console.error(`${messageOf(error)}\n${contender.name} failed, and starts over…`);
+        return run();
+      });
     }
     return comparison;
   } finally {
