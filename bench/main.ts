@@ -48,12 +48,12 @@ await runCommand(async () => {
   const contenders = Object.entries(CONTENDERS).flatMap(([name, each]) => (chosen.includes(name) ? each : []));
   const peers = contenders.some((each) => each !== CONTENDERS.comet) ? installPeers() : [];
   const browser = await provideBrowser({ window: true });
-  await interruptibly(async () => {
+  await interruptibly(async (signal) => {
     await useOwnDisplay();
     console.log(`\n${[await describeMachine(browser), ...peers].join('; ')}\n`);
     if (suites.length > 0) console.log(`\n${table(await measure(suites, browser))}\n`);
     if (contenders.length === 0) return;
-    const comparison = await compare(browser, contenders);
+    const comparison = await compare(browser, contenders, signal);
     console.log(`\n${comparisonTable(comparison)}`);
     if (contenders.length === Object.keys(CONTENDERS).length) writeFileSync(CHART, chart(comparison));
   });

@@ -39,7 +39,7 @@ const GOALS: Record<string, number> = {
 };
 
 /** Each tool gets a new browser, since some leave its download settings changed. */
-export async function compare(browser: string, contenders: Contender[]): Promise<Comparison> {
+export async function compare(browser: string, contenders: Contender[], signal: AbortSignal): Promise<Comparison> {
   const [pages, bank] = await Promise.all([servePages(), startBank()]);
   const comparison: Comparison = {};
   try {
@@ -49,7 +49,7 @@ export async function compare(browser: string, contenders: Contender[]): Promise
         withRig(browser, async (rig) => runCourse(contender, { arena: await arenaIn(rig), pagesUrl: pages.url, bank }));
       comparison[contender.name] = await run().catch((error) => {
         // A peer's mishap is not ours to mend, so it gets a second try. We get none.
-        if (contender === cometBridge) throw error;
+        if (contender === cometBridge || signal.aborted) throw error;
         console.error(`${messageOf(error)}\n${contender.name} failed, and starts over…`);
         return run();
       });
