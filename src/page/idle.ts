@@ -85,10 +85,12 @@ export async function settle(
     );
   const isCalm = (): boolean => !page.isNavigating && pending().length === 0;
 
-  const nextFrame: Drawn = () => page.world.call(WATCH, 'afterFrame');
-  for (let [restless, frame] = [0, drawn ?? nextFrame]; ; frame = nextFrame) {
+  const drawnAnew: Drawn = () => page.world.call(WATCH, 'afterFrame');
+  let frame = drawn ?? drawnAnew;
+  for (let restless = 0; ; ) {
     // Our calls would be held up until a new document is there.
     const changed = page.isNavigating || (await within(FRAME_PATIENCE_MS, frame().catch(asChange)));
+    frame = drawnAnew;
     if (isCalm() && (!changed || ++restless >= MOST_FRAMES_TO_SETTLE)) return [];
     while (!isCalm() && performance.now() < end) {
       page.closed.throwIfAborted();
