@@ -10,10 +10,6 @@ export function residentMb(pids: (number | undefined)[]): number {
   return sizes.reduce((sum, kb) => sum + Number(kb) / 1024, 0);
 }
 
-export async function daemonPid(rig: Rig): Promise<number> {
-  return JSON.parse(await rig.comet('daemon', 'status', '--json')).pid;
-}
-
 export async function daemonMb(rig: Rig): Promise<number> {
-  return residentMb([await daemonPid(rig)]);
+  return residentMb([await rig.daemonPid()]);
 }

@@ -5,7 +5,6 @@ import { readRecord } from '../src/browser/record.ts';
 import { Connection } from '../src/cdp/connection.ts';
 import type { Session } from '../src/cdp/session.ts';
 import type { Caller } from './caller.ts';
-import { daemonPid } from './processes.ts';
 import type { Random } from './random.ts';
 import type { Site } from './site.ts';
 
@@ -23,7 +22,7 @@ const SPIN = `console.debug('spinning'); for (const end = Date.now() + ${SPIN_MS
 
 /** Each resolves with whether it was seen to strike. Every process that is killed is the rig's own. */
 export const FAULTS = {
-  'kill the daemon': async ({ rig }) => kill(await daemonPid(rig)),
+  'kill the daemon': async ({ rig }) => kill(await rig.daemonPid()),
   'kill the browser': ({ rig }) =>
     inBrowser(rig, async ({ browser }) => {
       const { processInfo } = await browser.send('SystemInfo.getProcessInfo');

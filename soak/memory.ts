@@ -3,7 +3,6 @@ import type { Rig } from '../scripts/rig/rig.ts';
 import { pollUntil } from '../src/base/wait.ts';
 import type { Findings } from './findings.ts';
 import { memoryOf } from './gauge.ts';
-import { daemonPid } from './processes.ts';
 
 const SAMPLES = 30;
 /** The heap is what a collection leaves, so it is steady. The resident size also shows buffers and SQLite. */
@@ -24,7 +23,7 @@ export async function watchMemory(rig: Rig, from: number, end: number, findings:
 }
 
 async function sample(rig: Rig, end: number, findings: Findings): Promise<NodeJS.MemoryUsage[]> {
-  const pid = await pollUntil(() => daemonPid(rig), DAEMON_PATIENCE_MS, 500);
+  const pid = await pollUntil(() => rig.daemonPid(), DAEMON_PATIENCE_MS, 500);
   const samples: NodeJS.MemoryUsage[] = [];
   while (samples.length < SAMPLES) {
     await delay(Math.max(0, (end - Date.now()) / (SAMPLES - samples.length)));

@@ -7,10 +7,6 @@ import type { Findings } from './findings.ts';
 
 const EXIT_PATIENCE_MS = 15_000;
 
-export async function daemonPid(rig: Rig): Promise<number | undefined> {
-  return JSON.parse(await rig.comet('daemon', 'status', '--json')).pid;
-}
-
 /** Ends it all as a user would. The rig's folder stays, since its removal alone would make a stray daemon leave. */
 export async function checkNothingIsLeft(rig: Rig, callers: Caller[], findings: Findings): Promise<void> {
   const clients = new Set(callers.flatMap(({ pids }) => pids));

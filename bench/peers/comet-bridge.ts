@@ -1,5 +1,4 @@
 import { FOUR_PAGES } from '../../test-sites/bank/index.ts';
-import { daemonPid } from '../memory.ts';
 import { type Contender, type Driver, refIn } from './driver.ts';
 
 const REF = / (e\d+)\b/;
@@ -43,7 +42,7 @@ export const cometBridge: Contender = {
         await call('comet_tabs', { action: 'close' });
         await agent.client.close();
       },
-      pids: async () => [agent.pid, await daemonPid(rig)],
+      pids: async () => [agent.pid, await rig.daemonPid()],
     };
   },
 };

@@ -81,6 +81,10 @@ export class Rig {
     return this.#comet(args);
   }
 
+  async daemonPid(): Promise<number | undefined> {
+    return JSON.parse(await this.comet('daemon', 'status', '--json')).pid;
+  }
+
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
