@@ -19,10 +19,10 @@ export class Frame {
 
   constructor(
     readonly id: string,
-    session: Session,
+    world: World,
     private readonly findParent: () => Frame | undefined,
   ) {
-    this.world = new World(session, id);
+    this.world = world;
   }
 
   get parent(): Frame | undefined {
@@ -38,7 +38,8 @@ export class Frame {
 export class Frames {
   readonly main: Frame;
   readonly #frames = new Map<string, Frame>();
-  readonly #sessions = new Set<Session>();
+  /** Each with the id of its outermost frame. */
+  readonly #sessions = new Map<Session, string>();
   readonly #following = new Set<Promise<unknown>>();
 
   /** `prepare` is called for the tab's session and for that of each frame from another site. */
@@ -49,7 +50,7 @@ export class Frames {
     private readonly prepare: (session: Session, frameId: string) => Promise<unknown>,
     private readonly onWorker: (session: Session) => void,
   ) {
-    this.main = new Frame(id, session, () => undefined);
+    this.main = new Frame(id, new World(session, id), () => undefined);
     this.#frames.set(id, this.main);
   }
 
@@ -60,7 +61,7 @@ export class Frames {
   }
 
   get sessions(): Session[] {
-    return [...this.#sessions];
+    return [...this.#sessions.keys()];
   }
 
   /** Resolves once the frames of other sites that have just appeared have told of the frames in them. */
@@ -85,13 +86,13 @@ export class Frames {
   }
 
   async follow(session: Session, frameId: string): Promise<void> {
-    this.#sessions.add(session);
+    this.#sessions.set(session, frameId);
     session.closed.addEventListener('abort', () => this.#sessions.delete(session));
     session.on('Page.frameAttached', (event) => this.#place(session, event.frameId, event.parentFrameId));
     session.on('Page.frameNavigated', ({ frame, type }) => {
       this.#update(session, frame);
       // The frames of a page that comes back from the cache are not announced again.
-      if (type === 'BackForwardCacheRestore') for (const each of this.#sessions) this.#survey(each).catch(ignore);
+      if (type === 'BackForwardCacheRestore') for (const each of this.sessions) this.#survey(each).catch(ignore);
     });
     session.on('Page.navigatedWithinDocument', (event) => {
       const frame = this.#frames.get(event.frameId);
@@ -115,6 +116,7 @@ export class Frames {
       child.closed.addEventListener('abort', () =>
         session.send('Target.detachFromTarget', { sessionId }).catch(ignore),
       );
+      this.#sessions.set(child, targetInfo.targetId);
       this.#place(child, targetInfo.targetId, targetInfo.parentFrameId ?? frameId);
       const following = this.follow(child, targetInfo.targetId).catch(ignore);
       children?.push(following);
@@ -148,10 +150,11 @@ export class Frames {
 
   #place(session: Session, id: string, parentId = ''): Frame {
     // Processes report in any order, so a frame may be known before its parent is.
-    const frame = this.#frames.get(id) ?? new Frame(id, session, () => this.#frames.get(parentId) ?? this.main);
+    const frame =
+      this.#frames.get(id) ?? new Frame(id, this.#newWorld(session, id), () => this.#frames.get(parentId) ?? this.main);
     if (frame.session !== session) {
       this.#removeChildren(id);
-      frame.world = new World(session, id);
+      frame.world = this.#newWorld(session, id);
       frame.documentId = '';
     }
     this.#frames.set(id, frame);
@@ -164,12 +167,16 @@ export class Frames {
   ): void {
     const frame = this.#place(session, id, parentId);
     if (frame.documentId) this.#removeChildren(id);
-    frame.world = new World(session, id);
+    frame.world = this.#newWorld(session, id);
     frame.url = unreachableUrl ?? url + urlFragment;
     frame.mimeType = mimeType;
     frame.documentId = loaderId;
     frame.hasFailed = unreachableUrl !== undefined;
     this.changes.notify();
+  }
+
+  #newWorld(session: Session, id: string): World {
+    return new World(session, id, this.#sessions.get(session) === id);
   }
 
   #removeChildren(id: string): void {

@@ -23,7 +23,8 @@ export type Returned<F> = F extends (...args: never[]) => infer R ? Awaited<R> :
 
 export const WORLD_NAME = 'comet-bridge';
 const CALL = 'function (name, ...args) { return this[name](...args); }';
-const NEVER_RAN = /Cannot find context|Could not find object|No frame for given id|same JavaScript world/;
+const NEVER_RAN =
+  /Cannot find (default execution )?context|Could not find object|No frame for given id|same JavaScript world/;
 const INTERRUPTED = /context was destroyed|target navigated|Promise was collected|Session with given id/;
 
 /** Runs our scripts in an isolated world of one document: they share the page's DOM and none of its globals. */
@@ -34,7 +35,14 @@ export class World {
   constructor(
     readonly session: Session,
     readonly frameId: string,
+    /** Its frame is the outermost of its session. */
+    readonly isTop = true,
   ) {}
+
+  /** Sends a script ahead of its first call. */
+  preload({ bundle }: Script<unknown>): void {
+    void this.#exportsOf(bundle);
+  }
 
   async call<Api, K extends keyof Api & string>(
     script: Script<Api>,
@@ -79,11 +87,9 @@ export class World {
     returnByValue: boolean,
     triesLeft = 3,
   ): Promise<Protocol.Runtime.RemoteObject> {
-    const installing = this.#installed.get(bundle) ?? this.#install(bundle);
-    this.#installed.set(bundle, installing);
-    let objectId: string | undefined;
+    const installing = this.#exportsOf(bundle);
     try {
-      objectId = await installing;
+      const objectId = await installing;
       const calling = this.session.send('Runtime.callFunctionOn', {
         objectId,
         functionDeclaration: CALL,
@@ -95,17 +101,30 @@ export class World {
     } catch (error) {
       // With a handle among the arguments, it may be the handle that is stale, and the script's state must stay.
       const stale = NEVER_RAN.test(messageOf(error)) && !args.some((value) => value instanceof Handle);
-      if ((stale || !objectId) && this.#installed.get(bundle) === installing) this.#installed.delete(bundle);
+      if (stale) this.#forget(bundle, installing);
       if (stale && triesLeft > 1) return this.#invoke(bundle, name, args, returnByValue, triesLeft - 1);
       throw error;
     }
+  }
+
+  #exportsOf(bundle: string): Promise<string> {
+    const known = this.#installed.get(bundle);
+    if (known) return known;
+    const installing = this.#install(bundle);
+    this.#installed.set(bundle, installing);
+    installing.catch(() => this.#forget(bundle, installing));
+    return installing;
+  }
+
+  #forget(bundle: string, installing: Promise<string>): void {
+    if (this.#installed.get(bundle) === installing) this.#installed.delete(bundle);
   }
 
   async #install(bundle: string): Promise<string> {
     return unwrap(await this.evaluate(readAsset(`${bundle}.page.js`))).objectId ?? '';
   }
 
-  protected async evaluate(expression: string): Promise<Protocol.Runtime.EvaluateResponse> {
+  async evaluate(expression: string): Promise<Protocol.Runtime.EvaluateResponse> {
     return this.session.send('Runtime.evaluate', { contextId: await this.#context(), expression });
   }
 
@@ -121,13 +140,20 @@ export class World {
 
 /** Runs a script among the page's own, which can see and break it. It takes and gives plain values only. */
 export class PagesOwnWorld extends World {
-  protected override async evaluate(expression: string): Promise<Protocol.Runtime.EvaluateResponse> {
-    const document = new Handle(this.session, unwrap(await super.evaluate('document')).objectId ?? '');
+  override async evaluate(expression: string): Promise<Protocol.Runtime.EvaluateResponse> {
+    if (this.isTop) return this.session.send('Runtime.evaluate', { expression });
     return this.session.send('Runtime.callFunctionOn', {
-      objectId: await inMainWorld(document),
+      objectId: await pagesOwnDocument(new World(this.session, this.frameId, false)),
       functionDeclaration: `function () { return ${expression}\n}`,
     });
   }
+}
+
+/** The id of a world's document among the page's own scripts. Only the outermost frame's can be asked for directly. */
+export async function pagesOwnDocument(world: World): Promise<string | undefined> {
+  const { session, isTop } = world;
+  if (isTop) return unwrap(await session.send('Runtime.evaluate', { expression: 'document' })).objectId;
+  return inMainWorld(new Handle(session, unwrap(await world.evaluate('document')).objectId ?? ''));
 }
 
 /** The id of the same node among the page's own scripts. */

@@ -23,6 +23,10 @@ export interface RunStore extends Operations {
 export function connectStore(home: string, settings: () => RunSettings): RunStore {
   const feed = new Feed();
   const opened = new Listeners<QueuedTask[]>('the run store');
+  let isOpen = false;
+  opened.on(() => {
+    isOpen = true;
+  });
   const events: StoreEvents = { changed: (event) => feed.tell(event), opened: (queued) => opened.tell(queued) };
   let worker: Worker | undefined;
   let receive: (message: unknown) => void = ignore;
@@ -32,7 +36,7 @@ export function connectStore(home: string, settings: () => RunSettings): RunStor
       .on('message', receive)
       .on('error', (error) => log('The run store has crashed', error))
       .on('exit', () => {
-        worker = undefined;
+        [worker, isOpen] = [undefined, false];
         const lost = new CometError('STORE_UNAVAILABLE', 'The run store has crashed. See daemon.log, and try again.');
         void thread.$rejectPendingCalls(({ reject }) => reject(lost));
       });
@@ -45,6 +49,8 @@ export function connectStore(home: string, settings: () => RunSettings): RunStor
       receive = listener;
     },
   });
-  const own = { feed, opened, isStarted: () => worker !== undefined, exists: () => existsSync(storeFile(home)) };
+  // Every call opens the store, and need not wake its thread for that.
+  const open = async (): Promise<void> => (isOpen ? undefined : thread.open());
+  const own = { feed, opened, open, isStarted: () => worker !== undefined, exists: () => existsSync(storeFile(home)) };
   return Object.setPrototypeOf(own, thread);
 }

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { ignore } from '../base/errors.ts';
 import { timings } from '../base/timings.ts';
 import { unlessAborted } from '../base/wait.ts';
+import { ACT } from '../page/acting/act.ts';
 import { settle } from '../page/idle.ts';
 import { WATCH } from '../page/watch-script.ts';
 import type { World } from '../page/world.ts';
@@ -18,6 +19,7 @@ const painted = new WeakSet<World>();
 export async function awaitTurn(context: StepContext): Promise<void> {
   const { page, tab } = context;
   const { world } = page;
+  world.preload(ACT);
   if (!painted.has(world)) await world.call(WATCH, 'firstPaint').catch(ignore);
   painted.add(world);
   const isOpen = page.traffic.open.some(({ startedAt }) => startedAt >= tab.actedAt);

@@ -22,6 +22,7 @@ export function pageChanged(): CometError {
 /** The document that a frame shows, and the refs of its elements. */
 export class PageDocument {
   readonly world: World;
+  timesTold = 0;
   readonly #refs = new Map<Id, number>();
   #lastTree = { number: 0, lines: [] as string[] };
 
@@ -34,6 +35,15 @@ export class PageDocument {
 
   call<K extends keyof ReadingApi>(name: K, ...args: Args<ReadingApi[K]>): Promise<Returned<ReadingApi[K]>> {
     return this.world.call(READING, name, ...args);
+  }
+
+  /** Tells page code something that only the browser knows. */
+  async tell<K extends Extract<keyof ReadingApi, `note${string}`>>(
+    name: K,
+    ...args: Args<ReadingApi[K]>
+  ): Promise<void> {
+    await this.call(name, ...args);
+    this.timesTold++;
   }
 
   /** With marks in place of refs and frames. */

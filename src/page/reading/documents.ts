@@ -16,6 +16,8 @@ export class Documents {
   readonly #stalled = new WeakSet<Session>();
   /** Searches that begin together share one preparation. */
   #justBegun: Promise<void> | undefined;
+  /** The last preparation had nothing to tell of this document. */
+  #unchanged: PageDocument | undefined;
 
   constructor(
     private readonly frames: Frames,
@@ -40,8 +42,26 @@ export class Documents {
     return document;
   }
 
-  /** Tells page code what only the browser knows. Due before each reading and search. */
-  prepare({ listeners }: { listeners: boolean }): Promise<void> {
+  /**
+   * Runs a reading or a search once page code has been told what only the browser knows. Most pages have nothing new to
+   * tell, so there the work goes out in the same round trip, and is done again if there was something after all.
+   */
+  async informed<T>(listeners: boolean, work: () => Promise<T>): Promise<T> {
+    const [{ main }, before] = [this, this.#version];
+    const preparing = this.#prepareOnce(listeners);
+    const early = this.#unchanged === main ? work() : undefined;
+    early?.catch(ignore);
+    await preparing;
+    const isSame = this.#version === before && this.main === main && !this.someAreStalled;
+    this.#unchanged = isSame ? main : undefined;
+    return (isSame && early) || work();
+  }
+
+  get #version(): string {
+    return this.all.map(({ frame, timesTold }) => frame.documentId + timesTold).join();
+  }
+
+  #prepareOnce(listeners: boolean): Promise<void> {
     if (listeners) return this.#prepare(true);
     queueMicrotask(() => {
       this.#justBegun = undefined;

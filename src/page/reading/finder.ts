@@ -20,6 +20,8 @@ export interface Located {
 
 export interface Match extends Hit, Located {}
 
+/** Where a part finds nothing, it is `failed`, with the matches that it looked `within`. */
+type Followed = { matches: Match[]; failed?: TargetPart; within?: Match[] };
 type Look<T> = (document: PageDocument, scope: Scope) => Promise<Findings<T>>;
 /** Something found, with its document and how well the frames around that are exposed. */
 type Placed<T> = { item: T; document: PageDocument; exposure: number };
@@ -82,12 +84,15 @@ export class Finder {
     return new CometError('TARGET_NOT_FOUND', lines.join('\n'));
   }
 
-  /** Where a part finds nothing, it is returned as `failed`, with the matches that it looked `within`. */
-  async #follow(target: string): Promise<{ matches: Match[]; failed?: TargetPart; within?: Match[] }> {
+  async #follow(target: string): Promise<Followed> {
     const parts = parseTarget(target);
-    if (parts.some(({ by }) => by !== 'ref')) {
-      await this.documents.prepare({ listeners: parts.some((part) => 'role' in part && part.role === 'clickable') });
-    }
+    const follow = (): Promise<Followed> => this.#followParts(parts, target);
+    if (parts.every(({ by }) => by === 'ref')) return follow();
+    const needsListeners = parts.some((part) => 'role' in part && part.role === 'clickable');
+    return this.documents.informed(needsListeners, follow);
+  }
+
+  async #followParts(parts: TargetPart[], target: string): Promise<Followed> {
     let within: Match[] | undefined;
     for (const part of parts) {
       const matches = await this.#take(part, within, target);

@@ -73,10 +73,11 @@ export class Reader {
 
   read({ format, within, links = format === 'markdown' }: ReadOptions): Promise<string> {
     return despiteNavigation(async () => {
-      await this.#documents.prepare({ listeners: format === 'tree' });
-      const document = within ? this.#documents.of(within.frame) : this.#documents.main;
-      const text = await readFrom(document, format, links, within?.handle);
-      return this.#withFrames(text, format, links);
+      const [document, marked] = await this.#documents.informed(format === 'tree', async () => {
+        const document = within ? this.#documents.of(within.frame) : this.#documents.main;
+        return [document, await readMarked(document, format, links, within?.handle)] as const;
+      });
+      return this.#withFrames(await unmarked(document, marked), format, links);
     });
   }
 
@@ -204,7 +205,7 @@ export class Reader {
     const everywhere = async (work: (document: PageDocument) => Promise<void>): Promise<void> => {
       await Promise.all(this.#documents.all.map(({ frame }) => this.#documents.inFrame(frame.id, work).catch(ignore)));
     };
-    await this.#documents.prepare({ listeners: true });
+    await this.#documents.informed(true, async () => {});
     await everywhere(async (document) => {
       await document.call('drawLabels', document.labelsIn(await document.call('read', 'tree', false)));
     });
@@ -214,7 +215,9 @@ export class Reader {
   async #withFrames(text: string, format: ReadOptions['format'], links: boolean): Promise<string> {
     if (!text.includes(FRAME_MARK)) return text;
     const reads = [...text.matchAll(MARKED_FRAME)].map(async ([, , frameId = '']) => {
-      const inner = await this.#documents.inFrame(frameId, (document) => readFrom(document, format, links));
+      const inner = await this.#documents.inFrame(frameId, async (document) =>
+        unmarked(document, await readMarked(document, format, links)),
+      );
       return inner === undefined ? SILENT_FRAME : this.#withFrames(inner, format, links);
     });
     const frames = await Promise.all(reads);
@@ -232,14 +235,19 @@ export class Reader {
   }
 }
 
-async function readFrom(
+function readMarked(
   document: PageDocument,
   format: ReadOptions['format'],
   links: boolean,
   within?: Handle,
 ): Promise<string> {
   const isPlainTree = format === 'tree' && !links && !within;
-  const text = document.withRefs(await (isPlainTree ? document.tree() : document.call('read', format, links, within)));
+  return isPlainTree ? document.tree() : document.call('read', format, links, within);
+}
+
+/** With refs, and without the remarks on lists whose scrolling nobody hears. The marks of frames stay. */
+async function unmarked(document: PageDocument, marked: string): Promise<string> {
+  const text = document.withRefs(marked);
   if (!text.includes(HEARD_MARK)) return text;
   const heard = await Promise.all(
     [...text.matchAll(IF_HEARD)].map(([, , number]) => hearsScrolling(document, Number(number))),

@@ -109,7 +109,6 @@ export interface Witness<E> {
 
 export interface ReadingApi {
   title(): string;
-  document(): unknown;
   /** How many nodes are in sight of page code. The browser counts more if a closed shadow root is yet unknown. */
   countNodes(): number;
   noteShadowRoots(...roots: unknown[]): void;

@@ -2,15 +2,14 @@ import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../../base/errors.ts';
 import type { Session } from '../../cdp/session.ts';
 import type { Frame, Frames } from '../frames.ts';
-import { Handle, inMainWorld, lostItsDocument } from '../world.ts';
+import { Handle, inMainWorld, lostItsDocument, pagesOwnDocument } from '../world.ts';
 import type { PageDocument } from './document.ts';
 import { READING } from './reading-script.ts';
 
 // Page code cannot see closed shadow roots, the page's listeners, or which frame an <iframe> holds. The browser can.
 
 interface Revealed {
-  document?: Handle;
-  pagesOwnObjectId?: string;
+  objectId?: string;
   roots: Set<number>;
   listeners: Set<number>;
   frames: WeakSet<Frame>;
@@ -91,7 +90,7 @@ async function revealRootsIn(document: PageDocument): Promise<void> {
 export async function revealListeners(document: PageDocument): Promise<void> {
   try {
     const { listeners } = await document.world.session.send('DOMDebugger.getEventListeners', {
-      objectId: await pagesOwnObjectIdOf(document),
+      objectId: await objectIdOf(document),
       depth: -1,
       pierce: true,
     });
@@ -137,7 +136,7 @@ export async function revealFrames(document: PageDocument, frames: Frames): Prom
   const known = revealedTo(document).frames;
   const reveal = async (frame: Frame): Promise<void> => {
     const iframe = await frames.ownerOf(frame);
-    if (iframe) await document.call('noteFrame', iframe, frame.id).finally(() => iframe.release());
+    if (iframe) await document.tell('noteFrame', iframe, frame.id).finally(() => iframe.release());
     known.add(frame);
   };
   const children = frames.all.filter((frame) => frame.parent === document.frame && !known.has(frame));
@@ -153,23 +152,17 @@ async function handOver(
 ): Promise<void> {
   const fresh = [...new Set(nodes)].filter((node) => !known.has(node));
   const handles = await document.world.adoptAll(fresh);
-  if (handles.length > 0) await document.call(name, ...handles);
+  if (handles.length > 0) await document.tell(name, ...handles);
   for (const handle of handles) handle.release();
   known.clear();
   for (const node of nodes) known.add(node);
 }
 
+/** The page's own object, since asking for the listeners from an isolated world makes Chromium 156 crash the tab a few pages later. */
 async function objectIdOf(document: PageDocument): Promise<string> {
   const state = revealedTo(document);
-  state.document ??= await document.world.handle(READING, 'document');
-  return state.document?.objectId ?? '';
-}
-
-/** Asking for the listeners from an isolated world makes Chromium 156 crash the tab a few pages later. */
-async function pagesOwnObjectIdOf(document: PageDocument): Promise<string> {
-  const state = revealedTo(document);
-  state.pagesOwnObjectId ??= await inMainWorld(new Handle(document.world.session, await objectIdOf(document)));
-  return state.pagesOwnObjectId ?? '';
+  state.objectId ??= await pagesOwnDocument(document.world);
+  return state.objectId ?? '';
 }
 
 /** A frame that navigates meanwhile is no reason to fail the others. */

@@ -41,7 +41,7 @@ export class PageWork {
   async watch(frame: Frame): Promise<void> {
     const { timerMs } = this;
     if (!this.frames.includes(frame) || this.#watched.get(frame)?.timerMs !== timerMs) {
-      const own = new PagesOwnWorld(frame.session, frame.id);
+      const own = new PagesOwnWorld(frame.session, frame.id, frame.world.isTop);
       this.#watched.set(frame, {
         isolated: frame.world,
         own,

@@ -81,7 +81,6 @@ function elementsOf(ids: Id[]): Element[] {
 
 export default {
   title: () => even(document.title),
-  document: () => document,
   countNodes,
   noteShadowRoots,
   noteListeners,

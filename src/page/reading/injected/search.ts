@@ -1,7 +1,7 @@
 import { even } from '../notation.ts';
 import { Exposure, type Findings, type Scope, type Search } from '../reading-script.ts';
 import type { TextMatch } from '../target.ts';
-import { type Content, contentsOf, isBox, textOf, type View } from './boxes.ts';
+import { textOf } from './boxes.ts';
 import { descendantsOf, isElement, keptFilter, parentOf, shadowOf, subtreeOf } from './dom.ts';
 import { labelsOf } from './fields.ts';
 import { elementOf, frameIdOf } from './ids.ts';
@@ -15,6 +15,7 @@ import { nameOf } from './names.ts';
 import { having } from './pieces.ts';
 import { clickSign, scrolls } from './pointing.ts';
 import { CONTROLS, FIELDS, roleOf } from './roles.ts';
+import { fits, saying } from './text-match.ts';
 import { exposureOf } from './visibility.ts';
 
 type Root = Element | Document;
@@ -127,12 +128,6 @@ export function hasRole(element: Element, role: string): boolean {
   return own === role || (element.localName === role && !(role === 'button' && own));
 }
 
-function fits(text: string | null, { text: wanted, whole }: TextMatch): boolean {
-  if (text === null) return false;
-  if (!whole) return text.toLowerCase().includes(wanted.toLowerCase());
-  return text === wanted || (wanted.length > 50 && wanted.endsWith('…') && text.startsWith(wanted.slice(0, -1)));
-}
-
 const keptRoleOf = kept(roleOf);
 
 /** What has no name goes by its text. Of such elements inside one another, the innermost counts. */
@@ -178,21 +173,6 @@ function underLegend(elements: Element[], match: TextMatch): Element[] {
 function preferringControls(found: Element[]): Element[] {
   const controls = found.filter((element) => CONTROLS.has(roleOf(element)) && exposureOf(element) > Exposure.Hidden);
   return controls.length > 0 ? controls : found;
-}
-
-/** The smallest elements whose text fits. */
-function saying(roots: Root[], match: TextMatch, view: View): Element[] {
-  const found: Element[] = [];
-  const visit = (content: Content): string => {
-    if (!isBox(content)) return content;
-    const before = found.length;
-    const text = content.children.map(visit).join('');
-    if (found.length === before && text.length >= match.text.length && fits(even(text), match))
-      found.push(content.element);
-    return content.layout === 'inline' ? text : ` ${text} `;
-  };
-  for (const root of roots) contentsOf(isElement(root) ? root : root.documentElement, view).forEach(visit);
-  return [...new Set(found)];
 }
 
 function bySelector(selector: string, elements: Element[], roots: Root[]): Element[] {

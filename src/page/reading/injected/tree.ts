@@ -101,7 +101,7 @@ const elementLines = kept(
   (element: Element, box: Box, { role, sign, scrollable }: Traits, context: Context): Line[] => {
     const label = !role || FIELDS.has(role) || TOGGLES.has(role) ? labelBeside(element) : '';
     let name = label || nameOf(element);
-    let children = linesInside(box, name, context);
+    let children = (WITH_REF.has(role) ? keptLinesInside : linesInside)(element, box, name, context);
     const clickable = sign === 'cursor' || (sign === 'listener' && !anyRef(children));
     const hasRef = clickable || scrollable || CONTROLS.has(role) || (WITH_REF.has(role) && !isPlainGrid(box));
     if (hasRef && !scrollable && onlyWraps(box, name, children)) return children;
@@ -160,8 +160,11 @@ function isPlainGrid({ role, isGuessed, children }: Box): boolean {
   );
 }
 
-function linesInside(box: Box, name: string, context: Context): Line[] {
-  const { element, role } = box;
+/** A container's ref rests on the text around it. A change there is no reason to go through all its rows again. */
+const keptLinesInside = kept(linesInside);
+
+function linesInside(element: Element, box: Box, name: string, context: Context): Line[] {
+  const { role } = box;
   const frame = frameMark(element);
   if (frame) return [{ text: frame, children: [], hasRef: true }];
   if (isEditor(element)) return [];

@@ -5,9 +5,7 @@ import { restyledElements, styleTextLength } from './styles.ts';
 
 // Finds out what has changed since the last reading or search, so that the next one works out only that.
 
-/** A smaller page is quickly read afresh. */
-const LEAST_ELEMENTS = 1000;
-/** So is one with more style text than this for each element, compared with looking through that text. */
+/** A page with more style text than this for each element is read afresh sooner than that text is looked through. */
 const MOST_STYLE_TEXT = 100;
 /** A page that nobody reads may go on changing for days. */
 const MOST_CHANGES = 20_000;
@@ -49,7 +47,7 @@ export function shadowHosts(): Element[] {
 function forgetChanged(): boolean {
   note(observer?.takeRecords() ?? []);
   const count = elements?.length ?? document.getElementsByTagName('*').length;
-  const isWorthIt = count >= LEAST_ELEMENTS && styleTextLength() <= count * MOST_STYLE_TEXT;
+  const isWorthIt = styleTextLength() < count * MOST_STYLE_TEXT;
   const restyled = isWorthIt ? restyledElements() : 'unknown';
   if (restyled === 'unknown') {
     startOver();

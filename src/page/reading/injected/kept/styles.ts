@@ -6,6 +6,9 @@ import { type Rules, rulesIn } from './style-rules.ts';
 /** The browser has rules of its own: it shows an open popover, and spares the first legend of a disabled group. */
 const BUILT_IN = ['[popover]:popover-open', '[disabled] > legend:first-of-type'];
 
+/** Most rules are longer. */
+const RULE_LENGTH = 60;
+
 interface Look {
   /** The text of the sheets, and all else that bears on the whole page. */
   setting: unknown[];
@@ -18,14 +21,23 @@ interface Look {
 let last: Look | undefined;
 let textLength = 0;
 
-/** As of the last look. */
+/** As of the last look, or as the number of rules lets one expect. Endless with a sheet that cannot be read. */
 export function styleTextLength(): number {
-  return textLength;
+  try {
+    const rules = sheetsInUse().reduce((sum, { cssRules }) => sum + cssRules.length, 0);
+    return Math.max(textLength, rules * RULE_LENGTH);
+  } catch {
+    return Number.POSITIVE_INFINITY;
+  }
+}
+
+function sheetsInUse(): CSSStyleSheet[] {
+  return [...document.styleSheets, ...document.adoptedStyleSheets];
 }
 
 /** Since the last call. `unknown`: the page has a sheet or a rule that cannot be followed. */
 export function restyledElements(): Element[] | 'all' | 'unknown' {
-  const sheets = [...document.styleSheets, ...document.adoptedStyleSheets];
+  const sheets = sheetsInUse();
   const texts = textsOf(sheets);
   if (!texts) return 'unknown';
   textLength = texts.reduce((sum, text) => sum + text.length, 0);

@@ -22,8 +22,13 @@ export const labelBeside = perCall((field: Element): string => {
   const name = nameOf(field);
   if ((name && name !== even(field.getAttribute('placeholder') ?? '')) || (!role && field.textContent.trim()))
     return '';
-  if (closest(field, isUnderHeader)) return '';
+  if (closest(field, isInDataTable)) return '';
+  // The page's layout is slow to work out, and so is asked last.
+  const label = nearestLabel(field, name, isToggle);
+  return label && !closest(field, isUnderGuessedHeader) ? label : '';
+});
 
+function nearestLabel(field: Element, name: string, isToggle: boolean): string {
   let [inner, nearest] = [field, ''];
   for (let level = 0, outer = parentOf(field); outer && level < MOST_LEVELS; level++, outer = parentOf(inner)) {
     const { siblings, indexes } = presentIn(outer);
@@ -47,7 +52,7 @@ export const labelBeside = perCall((field: Element): string => {
     inner = outer;
   }
   return nearest;
-});
+}
 
 /** Asked once for each field of a long list. */
 const presentIn = perCall((parent: Element): { siblings: Node[]; indexes: Map<Node, number> } => {
@@ -62,11 +67,14 @@ function isLabel(node: Node | undefined): boolean {
 }
 
 /** There the cell before it holds data, and the column's title is its label. */
-function isUnderHeader(element: Element): boolean {
-  if (layoutOf(document).rows.get(element)?.header || flatTableAround(element)) return true;
+function isInDataTable(element: Element): boolean {
   if (!CELLS.has(roleOf(element))) return false;
   const table = closest(element, (outer) => TABLES.has(roleOf(outer)));
   return (!!table && hasTitles(table)) || (element.parentElement?.childElementCount ?? 0) > 4;
+}
+
+function isUnderGuessedHeader(element: Element): boolean {
+  return Boolean(layoutOf(document).rows.get(element)?.header || flatTableAround(element));
 }
 
 function isPresent(node: Node): boolean {

@@ -1,4 +1,4 @@
-import { closest, parentOf } from '../dom.ts';
+import { ancestorsOf, closest, parentOf } from '../dom.ts';
 import { isInCodeEditor } from '../editors.ts';
 import { labelsOf } from '../fields.ts';
 import { perCall } from '../kept/memo.ts';
@@ -47,7 +47,15 @@ const HEADING = 'h2, h3, h4, h5, h6, [role=heading]';
 /** These keep their own role, unless they stand under a header. */
 const MAY_BE_ROW = /^(listitem|article|link|button)$/;
 
-export const layoutOf = perCall((root: Document): Layout => {
+export const layoutOf = perCall((root: Document): Layout => layoutIn(root, () => true));
+
+/** Only the lists that the element is in. A step asks about one element, which a whole page's layout would slow. */
+const layoutAround = perCall((element: Element): Layout => {
+  const ancestors = new Set(ancestorsOf(element).slice(1));
+  return layoutIn(document, (each) => ancestors.has(each));
+});
+
+function layoutIn(root: Document, isWanted: (parent: Element) => boolean): Layout {
   const layout: Layout = { tables: [], rows: new Map(), cards: new Map(), parents: [] };
   const visit = (element: Element, depth: number): void => {
     if (!(element.firstElementChild ?? element.shadowRoot) && element.localName !== 'slot') return;
@@ -60,11 +68,11 @@ export const layoutOf = perCall((root: Document): Layout => {
     if (children.length > 2 && children.slice(0, 3).some((child) => roleOf(child) === 'row') && hasHeader(element))
       return;
     if (!TABLES.has(role) && role !== 'row' && !flatTableIn(element)) addRecords(element, layout);
-    for (const child of children) visit(child, depth + 1);
+    for (const child of children) if (isWanted(child)) visit(child, depth + 1);
   };
   if (root.body) visit(root.body, 0);
   return layout;
-});
+}
 
 function holdsNoList(element: Element, role: string): boolean {
   if (isInCodeEditor(element)) return true;
@@ -223,7 +231,8 @@ export function textsIn(record: Element): string[] {
 
 /** The row or card that the element is, or is in. */
 export function guessedRecordOf(element: Element | undefined): Element | undefined {
-  const { rows, cards } = layoutOf(document);
+  if (!element) return undefined;
+  const { rows, cards } = layoutAround(element);
   return closest(element, (outer) => rows.has(outer) || cards.get(outer)?.isQuiet === false);
 }
 
