@@ -74,7 +74,8 @@ const pageScripts = await bundle({
   globalName: 'script',
   target: 'chrome120',
   minify: true,
-  banner: { js: '(() => {' },
+  // V8's hint to compile all of a script at once, which is quicker than one function after another.
+  banner: { js: '//# allFunctionsCalledOnLoad\n(() => {' },
   footer: { js: 'return script.default; })()' },
 });
 

@@ -164,6 +164,9 @@ test('a read goes on once it shows the result of the input, and rests while more
   const stages = {
     'two timers, of which the click waits for the first': 'setTimeout(() => (first(), setTimeout(last, 250)), 50)',
     'a response, and then a timer': `fetch('${answer}').then(first).then(() => setTimeout(last, 250))`,
+    'a timer that only sets another': 'first(); setTimeout(() => setTimeout(last, 150), 250)',
+    'a timer that only asks': `first(); setTimeout(() => fetch('${answer}').then(() => later(last, 60)), 250)`,
+    'a timer that draws a part': 'first(); setTimeout(() => (show("Middle")(), later(last, 60)), 250)',
     'an interval': 'let n = 0; const id = setInterval(() => (++n < 3 ? first() : (last(), clearInterval(id))), 120)',
     'the header first': 'head.append(" ▲"); later(last, 300)',
     'the old rows drawn anew': 'rows.innerHTML += ""; later(last, 300)',
@@ -186,11 +189,17 @@ test('a read goes on once it shows the result of the input, and rests while more
   await framed('first(); onmessage = last; frames[0].postMessage(1, "*")');
   assert.match(await play(`- { action: wait }\n${job}`), /Final 2/, 'a frame of another site at work');
 
-  await framed(`fetch('${answer}').then(first).then(() => setTimeout(last, 50))`);
-  await play('- { action: wait }');
-  const calls = await trace(async () => assert.match(await play(job), /Final 2/));
-  assert.ok(calls.includes('page watch.showsNews'));
-  assert.ok(!calls.includes('page watch.lastMutation'), 'It has waited for the page to go idle.');
+  const harmless = [
+    `fetch('${answer}').then(first).then(() => setTimeout(last, 50))`,
+    'last(); setTimeout(() => {}, 400)',
+  ];
+  for (const onClick of harmless) {
+    await framed(onClick);
+    await play('- { action: wait }');
+    const calls = await trace(async () => assert.match(await play(job), /Final 2/));
+    assert.ok(calls.includes('page watch.readNews'));
+    assert.ok(!calls.includes('page watch.lastMutation'), `It has waited for the page to go idle after ${onClick}.`);
+  }
 });
 
 test('a loop that turns pages scrolls through each, unless the pager counts its rows', async () => {

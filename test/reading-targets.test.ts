@@ -135,6 +135,37 @@ test('a ref goes stale when its row is reused for other data, but not when the r
   }
 });
 
+test('a text is found however its elements divide it', async () => {
+  const long = 'The pilots read the tide tables before dawn, and planned each crossing';
+  const tab = await open(`<p id=split>Pay<b>ment</b>\n  <i>sent</i></p><div id=blocks><p>Total</p><p>due</p></div>
+    <p id=greek><b>ΛΟΓΑΡΙΑΣ</b>ΜΟΣ ΜΑΣ</p><p id=long>${long} by the depth</p><p id=soft>In&shy;voice</p>`);
+  const expected = {
+    'text=Payment sent': 'split',
+    'text=Pay ment sent': undefined,
+    'text=~"MENT S"': 'split',
+    'text=Total due': 'blocks',
+    'text=Totaldue': undefined,
+    'text=~"λογαριασμος μας"': 'greek',
+    [`text="${long}…"`]: 'long',
+    'text=~"voice"': 'soft',
+  };
+  for (const [target, id] of Object.entries(expected)) assert.equal(await tab.idOf(target), id, target);
+});
+
+test('a page that has long had nothing to reveal shows a new listener or closed root at once', async () => {
+  const tab = await open('<div id=card>Card</div><p id=host></p><span id=other></span>');
+  const afterQuietReads = async (change: string) => {
+    for (let count = 0; count < 3; count++) await tab.tree();
+    await tab.run(`${change}; 0`);
+  };
+  await afterQuietReads('card.onclick = () => {}');
+  assert.match(await tab.tree(), /clickable "Card"/);
+  await afterQuietReads('host.attachShadow({ mode: "closed" }).innerHTML = "<button>Pay</button>"');
+  assert.match(await tab.tree(), /button "Pay"/);
+  await afterQuietReads('other.attachShadow({ mode: "closed" }).innerHTML = "<button>Pay</button>"');
+  await assert.rejects(tab.reader.find('button "Pay"'), { code: 'TARGET_AMBIGUOUS' });
+});
+
 test('shadow roots are read and searched, closed and late ones too', async () => {
   const tab =
     await open(`<div id=outer><button id=slotted slot=s>Slotted</button><p>Unslotted</div><div id=late></div><p id=words></p>

@@ -84,7 +84,13 @@ export async function showsResult(page: Page, elements: Handle[], ms: number): P
   // Streams and long polls count too, since the rest of a result may come over them.
   const isCalm = (): boolean =>
     !page.isNavigating && !traffic.hasSocket && traffic.open.every(({ type }) => type === 'Image' || type === 'Font');
-  if (!isCalm() || !(await page.world.call(WATCH, 'showsNews', ...elements))) return false;
+  const readNews = (): Promise<string | undefined> => page.world.call(WATCH, 'readNews', ...elements);
+  const lastRequest = traffic.recent.at(-1);
+  const news = isCalm() && (await readNews());
+  if (!news) return false;
+  // Most timers are a tooltip's or a ripple's, and show that by running without an effect on these elements.
+  const hadTimers = await work.outlastTimers(frames.main, ms);
+  if (hadTimers && ((await readNews()) !== news || traffic.recent.at(-1) !== lastRequest)) return false;
   const signs = await Promise.all([
     page.world.call(WATCH, 'takeOthersTimers').then((timers) => work.isAtRest(frames.main, ms, timers)),
     // A frame may be at work on the rest of it, with timers that nobody watches.

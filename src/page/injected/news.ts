@@ -35,10 +35,10 @@ export function expectInput(): void {
   for (const type of INPUT_EVENTS) addEventListener(type, note, { capture: true, passive: true, signal });
 }
 
-export async function showsNews(...elements: Element[]): Promise<boolean> {
+export async function readNews(...elements: Element[]): Promise<string | undefined> {
   const news = newsIn(elements);
   // A long list may be drawn a part in each frame.
-  return news !== undefined && !(await afterFrame()) && newsIn(elements) === news;
+  return news !== undefined && !(await afterFrame()) && newsIn(elements) === news ? news : undefined;
 }
 
 export function standsApart(): boolean {

@@ -65,13 +65,21 @@ export class PageWork {
 
   /** Whether the frame has nothing ahead of it for `ms`. False if that is not known, as before its first input. */
   async isAtRest(frame: Frame, ms: number, timers: number[]): Promise<boolean> {
-    const own = this.frames.includes(frame) ? this.#watched.get(frame)?.own : undefined;
-    return (await own?.call(WORK, 'isAtRest', ms, timers).catch(ignore)) === true;
+    return (await this.#ownWorldOf(frame)?.call(WORK, 'isAtRest', ms, timers).catch(ignore)) === true;
+  }
+
+  /** Waits for the frame's present timers of up to `ms`, whatever has set them off. False if it has not waited. */
+  async outlastTimers(frame: Frame, ms: number): Promise<boolean> {
+    return (await this.#ownWorldOf(frame)?.call(WORK, 'outlastTimers', ms).catch(ignore)) === true;
   }
 
   /** After a response, which the page may take several tasks to draw. */
   resume(): void {
     for (const frame of this.frames) this.#watched.get(frame)?.own.call(WORK, 'resume').catch(ignore);
+  }
+
+  #ownWorldOf(frame: Frame): World | undefined {
+    return this.frames.includes(frame) ? this.#watched.get(frame)?.own : undefined;
   }
 
   async #ask(waitMs: number, call: (own: World) => Promise<WorkOutcome>): Promise<Omit<WorkOutcome, 'overdue'>> {

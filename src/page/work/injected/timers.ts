@@ -8,11 +8,21 @@ const MOST_HOPS = 3;
 /** A page that is never idle or never drawn does not get these callbacks, and a timer can be cleared unseen. */
 const LATEST_MS = 1000;
 
-/** For each kind of callback, the delays of those that are yet to run, whatever has set them off. */
-const waiting: Map<unknown, number>[] = [];
+interface Timer {
+  delayMs: number;
+  /** Endless for an interval. */
+  endsAt: number;
+}
 
-export function hasTimerWithin(ms: number): boolean {
-  return waiting.some((delays) => [...delays.values()].some((delayMs) => delayMs <= ms));
+/** For each kind of callback, those that are yet to run, whatever has set them off. */
+const waiting: Map<unknown, Timer>[] = [];
+
+/** How long until all timers with a delay of up to `ms` have run. Undefined if there are none. */
+export function timeToLastTimer(ms: number): number | undefined {
+  const short = waiting.flatMap((timers) => [...timers.values()].filter(({ delayMs }) => delayMs <= ms));
+  return short.length > 0
+    ? short.reduce((last, { endsAt }) => Math.max(last, endsAt), 0) - performance.now()
+    : undefined;
 }
 
 /** Counts the timers, frame callbacks and idle callbacks that an input sets off as work. */
@@ -25,8 +35,8 @@ export function watchTimers(): void {
 /** Of an interval only the first call counts: some libraries debounce with one. */
 function watch(starters: string[], stoppers: string[]): void {
   const jobs = new Map<unknown, Job>();
-  const delays = new Map<unknown, number>();
-  waiting.push(delays);
+  const timers = new Map<unknown, Timer>();
+  waiting.push(timers);
   const forget = (id: unknown): boolean => {
     end(jobs.get(id));
     return jobs.delete(id);
@@ -40,7 +50,7 @@ function watch(starters: string[], stoppers: string[]): void {
       const delayMs = Number(rest[0]) || 0;
       const id = call([
         function (this: unknown, ...given: unknown[]): unknown {
-          if (name !== 'setInterval') delays.delete(id);
+          if (name !== 'setInterval') timers.delete(id);
           const run = (): unknown => callback.apply(this, given);
           if (!cause || !forget(id)) return runUnrelated(run);
           const longestTimerMs = Math.max(cause.longestTimerMs - delayMs, LONGEST_TIMER_MS.other);
@@ -49,7 +59,10 @@ function watch(starters: string[], stoppers: string[]): void {
         },
         ...rest,
       ]);
-      delays.set(id, delayMs);
+      timers.set(id, {
+        delayMs,
+        endsAt: name === 'setInterval' ? Number.POSITIVE_INFINITY : performance.now() + delayMs,
+      });
       if (name.startsWith('set')) noteTimer(Number(id));
       if (cause && cause.hops < MOST_HOPS && delayMs <= cause.longestTimerMs) {
         jobs.set(id, begin({ delayMs }));
@@ -60,7 +73,7 @@ function watch(starters: string[], stoppers: string[]): void {
   }
   for (const name of stoppers) {
     wrap(window, name, (call, args) => {
-      delays.delete(args[0]);
+      timers.delete(args[0]);
       forget(args[0]);
       return call(args);
     });

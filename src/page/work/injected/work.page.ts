@@ -1,10 +1,10 @@
 import { isNotedTimer } from '../../injected/timer-ids.ts';
 import type { WorkApi } from '../work-script.ts';
 import { afterCause, continueFrom, waitForTimersUpTo, watchInput } from './cause.ts';
-import { finished } from './jobs.ts';
+import { finished, startTimer } from './jobs.ts';
 import { hasChannel, setPatience, watchMessages } from './messages.ts';
 import { watchResponses } from './requests.ts';
-import { hasTimerWithin, watchTimers } from './timers.ts';
+import { timeToLastTimer, watchTimers } from './timers.ts';
 
 watchInput();
 watchTimers();
@@ -17,10 +17,18 @@ async function afterInput(): ReturnType<WorkApi['afterInput']> {
 }
 
 async function isAtRest(ms: number, timers: number[]): Promise<boolean> {
-  return (await finished(0)).isDone && !hasTimerWithin(ms) && !hasChannel() && timers.every(isNotedTimer);
+  return (await finished(0)).isDone && timeToLastTimer(ms) === undefined && !hasChannel() && timers.every(isNotedTimer);
+}
+
+async function outlastTimers(ms: number): Promise<boolean> {
+  const left = timeToLastTimer(ms);
+  if (left === undefined || left > ms) return false;
+  await new Promise<void>((resolve) => startTimer(resolve, Math.ceil(left) + 1));
+  return true;
 }
 
 export default {
+  outlastTimers,
   finished,
   afterInput,
   isAtRest,
