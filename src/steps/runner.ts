@@ -7,6 +7,8 @@ import type { Tab } from '../ownership/tab.ts';
 import type { Receipt, Receipts } from '../ownership/writes/receipts.ts';
 import type { TabWrites } from '../ownership/writes/tab-writes.ts';
 import type { Drawn } from '../page/idle.ts';
+import { READING } from '../page/reading/reading-script.ts';
+import { WATCH } from '../page/watch-script.ts';
 import { ACTIONS } from './actions/index.ts';
 import { type Done, quoted } from './context.ts';
 import type { EffectsCollector } from './effects.ts';
@@ -102,6 +104,7 @@ export async function runStep(steps: Step[], scope: StepScope): Promise<StepResu
     return results;
   };
 
+  const stopPreloading = preloadScripts(lease.tab);
   try {
     await tabs.pause.over(signal);
     await writes.decided(signal);
@@ -120,7 +123,18 @@ export async function runStep(steps: Step[], scope: StepScope): Promise<StepResu
     );
     const acted = started.some(({ running }) => running.hasActed);
     throw Object.assign(new StepFailure(withUnsent(toCometError(cause), writes), acted), { cause });
+  } finally {
+    stopPreloading();
   }
+}
+
+/** A step's end needs these in a page that the step has led to, so they are sent while that loads. */
+function preloadScripts(tab: Tab): () => void {
+  if (tab.closed.aborted) return ignore;
+  const { session, frames } = tab.page;
+  return session.on('Page.frameNavigated', ({ frame }) => {
+    if (!frame.parentId) for (const script of [WATCH, READING]) frames.main.world.preload(script);
+  });
 }
 
 /** Says of a step that was cut off during a hold, as by a stop, what it has not sent. */

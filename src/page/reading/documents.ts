@@ -16,8 +16,8 @@ export class Documents {
   readonly #stalled = new WeakSet<Session>();
   /** Searches that begin together share one preparation. */
   #justBegun: Promise<void> | undefined;
-  /** The last preparation had nothing to tell of this document. */
-  #unchanged: PageDocument | undefined;
+  /** The document of which the last preparation had nothing to tell: one with listeners, and one without. */
+  readonly #unchanged = new Map<boolean, PageDocument | undefined>();
 
   constructor(
     private readonly frames: Frames,
@@ -49,11 +49,11 @@ export class Documents {
   async informed<T>(listeners: boolean, work: () => Promise<T>): Promise<T> {
     const [{ main }, before] = [this, this.#version];
     const preparing = this.#prepareOnce(listeners);
-    const early = this.#unchanged === main ? work() : undefined;
+    const early = this.#unchanged.get(listeners) === main ? work() : undefined;
     early?.catch(ignore);
     await preparing;
     const isSame = this.#version === before && this.main === main && !this.someAreStalled;
-    this.#unchanged = isSame ? main : undefined;
+    this.#unchanged.set(listeners, isSame ? main : undefined);
     return (isSame && early) || work();
   }
 

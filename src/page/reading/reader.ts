@@ -57,6 +57,7 @@ export type Gathering = (hasWaited: boolean) => Promise<GatherProgress>;
 /** `findAll` gives no more. */
 export const MOST_ELEMENTS = 100;
 const MARKED_FRAME = new RegExp(`(^[ >]*)?${FRAME_MARK}(\\w+)${FRAME_MARK}`, 'gm');
+const HEARD_NUMBER = new RegExp(String.raw`${HEARD_MARK}(\d+)${HEARD_MARK}`, 'g');
 const IF_HEARD = new RegExp(String.raw`((?:^ *)?)${HEARD_MARK}(\d+)${HEARD_MARK}([^\]]*\]\n*)`, 'gm');
 const SILENT_FRAME = '(this frame does not answer)';
 const ANY_TABLE = 'table:not([role=none], [role=presentation]), [role=table], [role=grid], [role=treegrid]';
@@ -250,7 +251,7 @@ async function unmarked(document: PageDocument, marked: string): Promise<string>
   const text = document.withRefs(marked);
   if (!text.includes(HEARD_MARK)) return text;
   const heard = await Promise.all(
-    [...text.matchAll(IF_HEARD)].map(([, , number]) => hearsScrolling(document, Number(number))),
+    [...text.matchAll(HEARD_NUMBER)].map(([, number]) => hearsScrolling(document, Number(number))),
   );
   return text.replace(IF_HEARD, (_, before, _number, line) => (heard.shift() ? before + line : ''));
 }

@@ -4,8 +4,6 @@ import { maskByName } from '../../guards/secrets.ts';
 import { NEEDS_CREDENTIALS } from '../../page/modal-prompt.ts';
 import type { Page } from '../../page/page.ts';
 import { describePrompt } from '../../page/prompts.ts';
-import { READING } from '../../page/reading/reading-script.ts';
-import { WATCH } from '../../page/watch-script.ts';
 import { type Action, actionFailed, type Done, type StepContext } from '../context.ts';
 import { admitScript } from '../secret-guard.ts';
 
@@ -58,8 +56,6 @@ async function leave(context: StepContext, start: Start): Promise<Done> {
   let hasMoved = false;
   const moved = (frameId: string): void => {
     hasMoved ||= frameId === page.id;
-    // The step's end and the reply need these, and they arrive while the page loads.
-    if (frameId === page.id) for (const script of [WATCH, READING]) page.world.preload(script);
     // For a page that comes back from the cache, this is the last event.
     page.changes.notify();
   };
