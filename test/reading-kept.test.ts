@@ -12,7 +12,7 @@ const { open, attach, serveElsewhere } = useTabs();
 
 const times = (count: number, part: (number: number) => string) =>
   Array.from({ length: count }, (_, index) => part(index + 1)).join('');
-/** Only a large page is kept. This makes it one, and costs no time to read. */
+/** A page with much style for its size is not kept. This makes it a large one, and costs no time to read. */
 const PADDING = `<div hidden>${'<i></i>'.repeat(1100)}</div>`;
 
 const STYLE = `<style>
@@ -228,14 +228,24 @@ test('a small change on a large page has only a small part read again', async ()
   assert.match(await tab.tree(), /\|Invoice 1\|1.50\|/);
 });
 
-test('a page whose rules cannot be followed is read afresh', async () => {
+test("another site's style sheet is followed, and a page whose rules cannot be is read afresh", async () => {
   const rule = '#flag:checked ~ p b { display: none }';
-  const elsewhere = serveElsewhere((_, response) => response.writeHead(200, { 'content-type': 'text/css' }).end(rule));
-  for (const style of [`<link rel=stylesheet href=${elsewhere}>`, `<style>@scope (body) { ${rule} }</style>`]) {
-    const tab = await open(`${style}<input type=checkbox id=flag><p><b>due</b></p>${PADDING}`);
+  const sheet = (text: string) =>
+    serveElsewhere((_, response) => response.writeHead(200, { 'content-type': 'text/css' }).end(text));
+  const styles = [
+    [`<link rel=stylesheet href=${sheet(rule)}>`, true],
+    [`<style>@layer base; @import "${sheet(rule)}";</style>`, true],
+    [`<link rel=stylesheet href=${sheet(`@import "${sheet(rule)}";`)}>`, false],
+    [`<style>@scope (body) { ${rule} }</style>`, false],
+  ] as const;
+  for (const [style, isKept] of styles) {
+    const tab = await open(
+      `${style}<script>0</script><input type=checkbox id=flag><p><b>due</b></p>${'<i>a</i>'.repeat(1100)}`,
+    );
     assert.match(await tab.tree(), /due/);
+    assert.equal((await looksDuring(tab, tab.tree)) < 100, isKept, style);
     await tab.run('flag.checked = true');
-    assert.doesNotMatch(await tab.tree(), /due/);
+    assert.doesNotMatch(await tab.tree(), /due/, style);
   }
 });
 

@@ -2,9 +2,10 @@ import { ignore } from '../../base/errors.ts';
 import { unlessAborted } from '../../base/wait.ts';
 import type { Session } from '../../cdp/session.ts';
 import type { Frame, Frames } from '../frames.ts';
+import type { Traffic } from '../traffic.ts';
 import { lostItsDocument, type World } from '../world.ts';
 import { PageDocument, type RefCounter } from './document.ts';
-import { revealClosedRoots, revealFrames, revealListeners } from './reveal.ts';
+import { revealClosedRoots, revealFrames, revealListeners, revealSheets } from './reveal.ts';
 
 const FIRST_ANSWER_MS = 2000;
 const FRAME_WORK_MS = 5000;
@@ -21,6 +22,7 @@ export class Documents {
 
   constructor(
     private readonly frames: Frames,
+    private readonly traffic: Traffic,
     private readonly counter: RefCounter,
   ) {}
 
@@ -77,6 +79,7 @@ export class Documents {
       await Promise.all([
         revealClosedRoots(session, documents),
         ...documents.map((document) => revealFrames(document, this.frames)),
+        ...documents.map((document) => revealSheets(document, this.traffic)),
         ...(listeners ? documents.map(revealListeners) : []),
       ]);
     };

@@ -68,7 +68,7 @@ export class Reader {
   readonly #finder: Finder;
 
   constructor(page: Page, refs: RefCounter) {
-    this.#documents = new Documents(page.frames, refs);
+    this.#documents = new Documents(page.frames, page.traffic, refs);
     this.#finder = new Finder(this.#documents);
   }
 

@@ -114,6 +114,9 @@ export interface ReadingApi {
   noteShadowRoots(...roots: unknown[]): void;
   noteListeners(...elements: unknown[]): void;
   noteFrame(iframe: unknown, frameId: string): void;
+  /** The addresses of other sites' style sheets, each once. With a copy of each, a large page's tree can be kept. */
+  takeUnreadSheets(): string[];
+  copySheet(url: string, text: string): void;
 
   /** With marks in place of refs and frames. */
   read(format: Format | 'seen', links: boolean, within?: unknown): string;

@@ -2,11 +2,13 @@ import type { Protocol } from 'devtools-protocol';
 import { ignore } from '../../base/errors.ts';
 import type { Session } from '../../cdp/session.ts';
 import type { Frame, Frames } from '../frames.ts';
+import type { Traffic } from '../traffic.ts';
 import { Handle, inMainWorld, lostItsDocument, pagesOwnDocument } from '../world.ts';
 import type { PageDocument } from './document.ts';
 import { READING } from './reading-script.ts';
 
-// Page code cannot see closed shadow roots, the page's listeners, or which frame an <iframe> holds. The browser can.
+// Page code cannot see closed shadow roots, the page's listeners, other sites' style sheets, or which frame an <iframe>
+// holds. The browser can.
 
 interface Revealed {
   objectId?: string;
@@ -141,6 +143,19 @@ export async function revealFrames(document: PageDocument, frames: Frames): Prom
   };
   const children = frames.all.filter((frame) => frame.parent === document.frame && !known.has(frame));
   await Promise.allSettled(children.map(reveal));
+}
+
+/** From the responses that the tab has had. The browser's other ways to a sheet's text may fetch the page again. */
+export async function revealSheets(document: PageDocument, { recent }: Traffic): Promise<void> {
+  const reveal = async (url: string): Promise<void> => {
+    const request = recent.findLast((each) => each.url === url && each.sent.loaderId === document.frame.documentId);
+    const body = request?.state === 'finished' ? await request.responseBody() : undefined;
+    if (body?.length) await document.call('copySheet', url, body.toString());
+  };
+  await document
+    .call('takeUnreadSheets')
+    .then((urls) => Promise.all(urls.map(reveal)))
+    .catch(unlessLost);
 }
 
 /** Passes the nodes that page code does not know yet. Some may be gone, or belong to a frame inside. */

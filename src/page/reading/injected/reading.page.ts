@@ -9,6 +9,7 @@ import { extract } from './extract.ts';
 import { Gathering } from './gather.ts';
 import { currentElement, elementOf, idOf, noteFrame } from './ids.ts';
 import { keeping } from './kept/keeping.ts';
+import { copySheet, takeUnreadSheets } from './kept/sheets.ts';
 import { drawLabels, eraseLabels } from './labels.ts';
 import { askedScroller, missingRows } from './layout/extent.ts';
 import { layoutOf } from './layout/model.ts';
@@ -85,6 +86,8 @@ export default {
   noteShadowRoots,
   noteListeners,
   noteFrame,
+  takeUnreadSheets,
+  copySheet,
   read,
   readTree,
   search,

@@ -1,3 +1,5 @@
+import { rulesOf } from './sheets.ts';
+
 /** What can restyle an element while its attributes, and those of its ancestors, stay as they are. */
 export interface Rules {
   media: string[];
@@ -21,10 +23,9 @@ export function rulesIn(sheets: CSSStyleSheet[]): Rules | undefined {
   const [media, watched, unsure] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const addSheet = (sheet: CSSStyleSheet): void => {
     media.add(sheet.media.mediaText);
-    for (const rule of sheet.cssRules) add(rule, [], false);
+    for (const rule of rulesOf(sheet) ?? []) add(rule, [], false);
   };
   const add = (rule: CSSRule, outer: string[], isInContainer: boolean): void => {
-    if (rule instanceof CSSImportRule && rule.styleSheet) addSheet(rule.styleSheet);
     if (rule instanceof CSSMediaRule) media.add(rule.media.mediaText);
     const isStyle = rule instanceof CSSStyleRule;
     const selectors = isStyle ? selectorsIn(rule.selectorText, outer) : outer;

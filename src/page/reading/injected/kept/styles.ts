@@ -1,4 +1,5 @@
 import { isSame } from './memo.ts';
+import { rulesOf, sheetsInUse, textsOf } from './sheets.ts';
 import { type Rules, rulesIn } from './style-rules.ts';
 
 // Finds the elements whose style may have changed although neither they nor their ancestors have.
@@ -23,23 +24,14 @@ let textLength = 0;
 
 /** As of the last look, or as the number of rules lets one expect. Endless with a sheet that cannot be read. */
 export function styleTextLength(): number {
-  try {
-    const rules = sheetsInUse().reduce((sum, { cssRules }) => sum + cssRules.length, 0);
-    return Math.max(textLength, rules * RULE_LENGTH);
-  } catch {
-    return Number.POSITIVE_INFINITY;
-  }
+  const counts = sheetsInUse().map((sheet) => rulesOf(sheet)?.length ?? Number.POSITIVE_INFINITY);
+  return Math.max(textLength, RULE_LENGTH * counts.reduce((sum, count) => sum + count, 0));
 }
 
-function sheetsInUse(): CSSStyleSheet[] {
-  return [...document.styleSheets, ...document.adoptedStyleSheets];
-}
-
-/** Since the last call. `unknown`: the page has a sheet or a rule that cannot be followed. */
+/** Since the last call. `unknown`: the page has a rule that cannot be followed. */
 export function restyledElements(): Element[] | 'all' | 'unknown' {
   const sheets = sheetsInUse();
-  const texts = textsOf(sheets);
-  if (!texts) return 'unknown';
+  const texts = sheets.flatMap(textsOf);
   textLength = texts.reduce((sum, text) => sum + text.length, 0);
   const before = last;
   const { baseURI, designMode, fullscreenElement } = document;
@@ -61,24 +53,6 @@ export function restyledElements(): Element[] | 'all' | 'unknown' {
     ...animated(before, last),
     ...animated(last, before),
   ];
-}
-
-/** Scripts edit rules without a trace, so only their text tells. Undefined if another site's sheet is among them. */
-function textsOf(sheets: CSSStyleSheet[]): string[] | undefined {
-  const texts: string[] = [];
-  const add = (sheet: CSSStyleSheet): void => {
-    texts.push(`${sheet.disabled} ${sheet.media.mediaText}`);
-    for (const rule of sheet.cssRules) {
-      texts.push(rule.cssText);
-      if (rule instanceof CSSImportRule && rule.styleSheet) add(rule.styleSheet);
-    }
-  };
-  try {
-    sheets.forEach(add);
-    return texts;
-  } catch {
-    return undefined;
-  }
 }
 
 function matchesOf(selector: string): Element[] {
