@@ -317,6 +317,31 @@ test('a list of actions that sends the form is held back by a changed amount, an
   assert.deepEqual(await run('sent'), ['12,50||Acme']);
 });
 
+test('a choice or a tick that sends a changed amount by a listener is no success, and one that looks up is', async () => {
+  const controls = `<select id=action><option>Choose<option>Release</select><input type=checkbox id=agree>`;
+  const site = rig.pages.serve('');
+  const sending = (how: string) =>
+    open(
+      form(`${GERMAN} for (const each of [action, agree]) each.addEventListener('change', () => ${how});`, controls),
+    );
+  const post = (body: string) => `fetch('${site}', { method: 'POST', body: ${body} })`;
+  const ways = [
+    post('amount.value'),
+    post('new FormData(pay)'),
+    `Object.assign(pay, { method: 'post', action: '${site}' }).submit()`,
+  ];
+  const inputs = [select('#action', 'Release'), { action: 'check', target: '#agree' }];
+  for (const way of ways)
+    for (const input of inputs) {
+      await sending(way);
+      failed(await tryAct(fill('#amount', '12.50'), input), 'ACTION_FAILED', /"1.250,00".*has sent it/);
+    }
+  await sending(post('amount.value'));
+  await act(fill('#amount', '12,50'), ...inputs);
+  await sending(post('"country"'));
+  await act(fill('#amount', '12.50'), ...inputs);
+});
+
 test('an amount that is shown as another once its field has hidden stops the submit', async () => {
   const { run } = await open(
     form(`${GERMAN}

@@ -3,9 +3,12 @@ import { ACT } from '../page/acting/act.ts';
 import type { ChangedEntry, Intent } from '../page/acting/act-script.ts';
 import type { TabReview } from '../page/acting/entries.ts';
 import type { Frame } from '../page/frames.ts';
+import type { Page } from '../page/page.ts';
 import { actionFailed, quoted, type StepContext } from './context.ts';
 
 const LONGEST_QUOTED = 200;
+const HELD_BACK =
+  'so the input that could send it was held back. Enter it again, or accept what it reads with an expect step for its value.';
 
 /** Where an input goes. `form` is the place of its form among the frame's; -1 without one. */
 export interface Destination {
@@ -33,14 +36,20 @@ export function checkEntries({ page }: StepContext, { wrong }: TabReview, destin
   );
 }
 
-export function entriesChanged(entries: ChangedEntry[]): CometError {
+/** Nothing in a page shows that a choice or a tick will send its form, so that is known only afterwards. */
+export function checkSentEntries({ entries }: Page, since: number): void {
+  const sent = entries.sentWrong(since);
+  if (sent.length > 0) throw entriesChanged(sent, 'and this input has sent it. Check what the site has stored.');
+}
+
+export function entriesChanged(entries: ChangedEntry[], outcome = HELD_BACK): CometError {
   const short = (text: string): string => text.slice(0, LONGEST_QUOTED);
   const facts = entries.map(
     ({ description, shown, wanted }) =>
       `${description} now reads ${quoted(short(shown))}, not ${quoted(short(wanted))} as entered`,
   );
   return actionFailed(
-    `${facts.join('; ')}, so the input that could send it was held back. Enter it again, or accept what it reads with an expect step for its value.`,
+    `${facts.join('; ')}, ${outcome}`,
     ...entries.flatMap(({ shown, wanted }) => [shown, wanted].map(short)),
   );
 }

@@ -12,6 +12,7 @@ import { WATCH } from '../page/watch-script.ts';
 import { ACTIONS } from './actions/index.ts';
 import { type Done, quoted } from './context.ts';
 import type { EffectsCollector } from './effects.ts';
+import { checkSentEntries } from './entered.ts';
 import { StepFailure } from './failure.ts';
 import type { Recorded } from './recorded.ts';
 import { kindOf, RunningStep } from './run-step.ts';
@@ -49,6 +50,8 @@ export interface StepScope {
 /** How long what an input sets off is waited for. The next step must find it done; a reply only reports it. */
 const SETTLE_MS = { beforeStep: 15_000, beforeReply: 1000 };
 const WAITS_BY_ITSELF: ActionName[] = ['wait', 'dialog', 'tab'];
+/** Inputs that type nothing. One that types may be putting a changed value right. */
+const CHOICES: ActionName[] = ['click', 'select', 'check', 'uncheck'];
 const OUTRANK_REFUSAL = ['STOPPED', 'OWNERSHIP', 'BROWSER_LOST', 'WRITE_REFUSED'];
 
 /**
@@ -92,6 +95,7 @@ export async function runStep(steps: Step[], scope: StepScope): Promise<StepResu
       settled = settle();
       await settled.catch(ignore);
     }
+    if (tab.isOpen && CHOICES.includes(running.step.action)) checkSentEntries(tab.page, startedAt);
 
     const results = started.map(({ running: { step, recorded } }, index) => {
       const end = endOf(step, all[index] as Done);

@@ -22,6 +22,8 @@ export class Entries {
   openedFocused = false;
   /** The texts among them. */
   #texts: string[] = [];
+  /** What the last review found changed, and when. */
+  #wrong: { entries: ChangedEntry[]; at: number } = { entries: [], at: 0 };
   #last: { intent: Intent; at: number } | undefined;
 
   constructor(
@@ -61,10 +63,16 @@ export class Entries {
     const reviews = (await Promise.all(asked.map((each) => each.catch(unlessLost)))).flat();
     this.mayExist = reviews.some(({ count, isEditing }) => count > 0 || isEditing);
     if (reviews.every(({ count }) => count === 0)) this.#texts = [];
-    return {
-      editing: reviews.find(({ isEditing }) => isEditing)?.frame,
-      wrong: reviews.flatMap(({ frame, wrong }) => wrong.map((entry) => ({ ...entry, frame }))),
-    };
+    const wrong = reviews.flatMap(({ frame, wrong }) => wrong.map((entry) => ({ ...entry, frame })));
+    this.#wrong = { entries: wrong, at: performance.now() };
+    return { editing: reviews.find(({ isEditing }) => isEditing)?.frame, wrong };
+  }
+
+  /** The values that were known to have changed, and that a write since then has carried all the same. */
+  sentWrong(since: number): ChangedEntry[] {
+    const { entries, at } = this.#wrong;
+    const writes = entries.length > 0 ? this.#writesSince(Math.max(at, since)) : [];
+    return entries.filter(({ shown }) => essence(shown) && writes.some((write) => carries(write, shown)));
   }
 
   hasWrittenSince(time: number): boolean {
@@ -75,18 +83,18 @@ export class Entries {
     return this.traffic.recent.filter((request) => request.startedAt >= time && isWrite(request));
   }
 
-  /**
-   * The texts that writes since then have carried. Undefined if they carried none, as a look-up or analytics do. A write
-   * whose body is not at hand may carry all.
-   */
+  /** The texts that writes since then have carried. Undefined if they carried none, as a look-up or analytics do. */
   #sentSince(time: number): string[] | undefined {
     const writes = this.#writesSince(time);
-    const carries = ({ url, sent: { request } }: Request, text: string): boolean =>
-      (request.hasPostData && !request.postData) ||
-      essence(decode(`${new URL(url).search} ${request.postData ?? ''}`)).includes(essence(text));
     const sent = this.#texts.filter((text) => writes.some((write) => carries(write, text)));
     return sent.length > 0 || (writes.length > 0 && this.#texts.length === 0) ? sent : undefined;
   }
+}
+
+/** A write whose body is not at hand may carry any text. */
+function carries({ url, sent: { request } }: Request, text: string): boolean {
+  if (request.hasPostData && !request.postData) return true;
+  return essence(decode(`${new URL(url).search} ${request.postData ?? ''}`)).includes(essence(text));
 }
 
 /** What is left of a text however a request spells it: 12.50 may go as 12.5 or as 1250. */

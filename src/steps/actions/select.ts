@@ -71,9 +71,10 @@ export async function selectNative(context: StepContext, control: Control, value
     await world.call(ACT, 'blur', handle);
     await focus(context, control, 'keep');
     const { entries } = context.page;
+    const review = await entries.review();
     if (entries.mayExist && (await world.call(ACT, 'optionSends', handle, options[index]?.label ?? ''))) {
       const { form } = await world.call(ACT, 'aim', handle);
-      checkEntries(context, await entries.review(), { frame, form });
+      checkEntries(context, review, { frame, form });
     }
     context.act();
     await world.call(ACT, 'choose', handle, letter ? [index - 1].filter((before) => before >= 0) : indexes);
