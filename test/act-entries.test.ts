@@ -47,6 +47,17 @@ test('a value that reaches the application after the blur is there for the click
   assert.deepEqual(await run('stored'), ['1.10', '2.20', '3.30', '4.40', '5.50']);
 });
 
+test('a value that reaches the application late is waited for in a frame of the same site too', async () => {
+  const inner = rig.pages.serve(`<input id=a><button id=b>Add</button><script>
+    let amount = '0';
+    a.onblur = () => setTimeout(() => { amount = a.value; }, 400);
+    b.onclick = () => { parent.stored = amount; };
+  </script>`);
+  const { run } = await open(`<iframe src=${inner}></iframe>`);
+  await act(fill('#a', '1.10'), click('#b'));
+  assert.equal(await run('stored'), '1.10');
+});
+
 test('a value that changes in meaning stops whatever would send it', async () => {
   const cases: [string, object[], RegExp][] = [
     [GERMAN, [fill('#amount', '12.50'), click('#go')], /now reads "1.250,00", not "12.50"/],

@@ -144,7 +144,8 @@ export class PagesOwnWorld extends World {
     if (this.isTop) return this.session.send('Runtime.evaluate', { expression });
     return this.session.send('Runtime.callFunctionOn', {
       objectId: await pagesOwnDocument(new World(this.session, this.frameId, false)),
-      functionDeclaration: `function () { return ${expression}\n}`,
+      // In brackets, since a script begins with a line of comment.
+      functionDeclaration: `function () { return (${expression}\n) }`,
     });
   }
 }
