@@ -232,7 +232,12 @@ test("another site's style sheet is followed, and a page whose rules cannot be i
   const rule = '#flag:checked ~ p b { display: none }';
   const sheet = (text: string) =>
     serveElsewhere((_, response) => response.writeHead(200, { 'content-type': 'text/css' }).end(text));
+  const versions = [rule, 'p { color: red }'];
+  const changing = serveElsewhere((_, response) =>
+    response.writeHead(200, { 'content-type': 'text/css', 'cache-control': 'no-store' }).end(versions.shift()),
+  );
   const styles = [
+    [`<link rel=stylesheet href=${changing}><script>0</script><link rel=stylesheet href=${changing}>`, false],
     [`<link rel=stylesheet href=${sheet(rule)}>`, true],
     [`<style>@layer base; @import "${sheet(rule)}";</style>`, true],
     [`<link rel=stylesheet href=${sheet(`@import "${sheet(rule)}";`)}>`, false],

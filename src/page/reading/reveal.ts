@@ -148,8 +148,11 @@ export async function revealFrames(document: PageDocument, frames: Frames): Prom
 /** From the responses that the tab has had. The browser's other ways to a sheet's text may fetch the page again. */
 export async function revealSheets(document: PageDocument, { recent }: Traffic): Promise<void> {
   const reveal = async (url: string): Promise<void> => {
-    const request = recent.findLast((each) => each.url === url && each.sent.loaderId === document.frame.documentId);
-    const body = request?.state === 'finished' ? await request.responseBody() : undefined;
+    const [request, other] = recent.filter(
+      (each) => each.url === url && each.sent.loaderId === document.frame.documentId,
+    );
+    // Two responses from one address may differ, and nothing tells which sheet has which.
+    const body = request?.state === 'finished' && !other ? await request.responseBody() : undefined;
     if (body?.length) await document.call('copySheet', url, body.toString());
   };
   await document
