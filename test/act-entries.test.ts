@@ -331,9 +331,9 @@ test('a list of actions that sends the form is held back by a changed amount, an
 test('a choice or a tick that sends a changed amount by a listener is no success, and one that looks up is', async () => {
   const controls = `<select id=action><option>Choose<option>Release</select><input type=checkbox id=agree>`;
   const site = rig.pages.serve('');
-  const sending = (how: string) =>
+  const sending = (how: string, change = GERMAN) =>
     open(
-      form(`${GERMAN} for (const each of [action, agree]) each.addEventListener('change', () => ${how});`, controls),
+      form(`${change} for (const each of [action, agree]) each.addEventListener('change', () => ${how});`, controls),
     );
   const post = (body: string) => `fetch('${site}', { method: 'POST', body: ${body} })`;
   const ways = [
@@ -351,6 +351,18 @@ test('a choice or a tick that sends a changed amount by a listener is no success
   await act(fill('#amount', '12,50'), ...inputs);
   await sending(post('"country"'));
   await act(fill('#amount', '12.50'), ...inputs);
+
+  for (const input of [fill('#action', 'Release'), { action: 'press', target: '#agree', value: 'Space' }]) {
+    await sending(post('amount.value'));
+    failed(await tryAct(fill('#amount', '12.50'), input), 'ACTION_FAILED', /has sent it/);
+  }
+  await sending(post('amount.value'), `amount.onblur = () => { amount.value = '0.00'; };`);
+  failed(await tryAct(fill('#amount', '12.50'), ...inputs), 'ACTION_FAILED', /"0.00".*has sent it/);
+  await sending(post('"seen=1798710000123"'), CLAMP);
+  await act(fill('#amount', '5000'), ...inputs);
+  await sending('0', `${CLAMP} amount.oninput = () => ${post('amount.value')};`);
+  await act(fill('#amount', '5000'), press('Tab'), fill('#amount', '100'), fill('#amount', '5000'), press('Tab'));
+  await act(fill('#amount', '1000'));
 });
 
 test('an amount that is shown as another once its field has hidden stops the submit', async () => {

@@ -50,8 +50,7 @@ export interface StepScope {
 /** How long what an input sets off is waited for. The next step must find it done; a reply only reports it. */
 const SETTLE_MS = { beforeStep: 15_000, beforeReply: 1000 };
 const WAITS_BY_ITSELF: ActionName[] = ['wait', 'dialog', 'tab'];
-/** Inputs that type nothing. One that types may be putting a changed value right. */
-const CHOICES: ActionName[] = ['click', 'select', 'check', 'uncheck'];
+const CHOICES: ActionName[] = ['click', 'select', 'check', 'uncheck', 'fill'];
 const OUTRANK_REFUSAL = ['STOPPED', 'OWNERSHIP', 'BROWSER_LOST', 'WRITE_REFUSED'];
 
 /**
@@ -95,7 +94,7 @@ export async function runStep(steps: Step[], scope: StepScope): Promise<StepResu
       settled = settle();
       await settled.catch(ignore);
     }
-    if (tab.isOpen && CHOICES.includes(running.step.action)) checkSentEntries(tab.page, startedAt);
+    if (tab.isOpen && mayChoose(running.step)) checkSentEntries(tab.page, startedAt);
 
     const results = started.map(({ running: { step, recorded } }, index) => {
       const end = endOf(step, all[index] as Done);
@@ -130,6 +129,11 @@ export async function runStep(steps: Step[], scope: StepScope): Promise<StepResu
   } finally {
     stopPreloading();
   }
+}
+
+/** Other keys may be putting a changed value right, one after another. */
+function mayChoose({ action, value = '' }: Step): boolean {
+  return CHOICES.includes(action) || (action === 'press' && /^(space| )$/i.test(value));
 }
 
 /** A step's end needs these in a page that the step has led to, so they are sent while that loads. */

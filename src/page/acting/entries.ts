@@ -7,6 +7,7 @@ import type { PageWork } from '../work/work.ts';
 import { type Handle, lostItsDocument } from '../world.ts';
 import { ACT } from './act.ts';
 import type { ChangedEntry, Intent } from './act-script.ts';
+import { amountsIn } from './same-value.ts';
 
 export interface TabReview {
   /** The frame in which a field has been typed in, and not left yet. */
@@ -23,7 +24,7 @@ export class Entries {
   /** The texts among them. */
   #texts: string[] = [];
   /** What the last review found changed, and when. */
-  #wrong: { entries: ChangedEntry[]; at: number } = { entries: [], at: 0 };
+  #wrong: { entries: TabReview['wrong']; at: number } = { entries: [], at: 0 };
   #last: { intent: Intent; at: number } | undefined;
 
   constructor(
@@ -35,6 +36,9 @@ export class Entries {
   note(field: { frame: Frame; handle: Handle; description: string }, wanted: string | null): void {
     this.mayExist = true;
     if (wanted) this.#texts.push(wanted);
+    this.#wrong.entries = this.#wrong.entries.filter(
+      ({ frame, description }) => frame !== field.frame || description !== field.description,
+    );
     field.frame.world.call(ACT, 'noteEntry', field.handle, wanted, field.description).catch(ignore);
   }
 
@@ -72,7 +76,7 @@ export class Entries {
   sentWrong(since: number): ChangedEntry[] {
     const { entries, at } = this.#wrong;
     const writes = entries.length > 0 ? this.#writesSince(Math.max(at, since)) : [];
-    return entries.filter(({ shown }) => essence(shown) && writes.some((write) => carries(write, shown)));
+    return entries.filter(({ shown }) => writes.some((write) => carriesValue(write, shown)));
   }
 
   hasWrittenSince(time: number): boolean {
@@ -91,10 +95,28 @@ export class Entries {
   }
 }
 
-/** A write whose body is not at hand may carry any text. */
-function carries({ url, sent: { request } }: Request, text: string): boolean {
-  if (request.hasPostData && !request.postData) return true;
-  return essence(decode(`${new URL(url).search} ${request.postData ?? ''}`)).includes(essence(text));
+/** Undefined if its body is not at hand. Such a write may carry anything. */
+function textOf({ url, sent: { request } }: Request): string | undefined {
+  return request.hasPostData && !request.postData
+    ? undefined
+    : decode(`${new URL(url).search} ${request.postData ?? ''}`);
+}
+
+function carries(write: Request, text: string): boolean {
+  const sent = textOf(write);
+  return sent === undefined || essence(sent).includes(essence(text));
+}
+
+/** An amount must be there as a number of its own, since the essence of 1000 is in any timestamp. */
+function carriesValue(write: Request, value: string): boolean {
+  const [sent, amounts] = [textOf(write), amountsIn(value)];
+  if (sent === undefined || amounts.length === 0) return essence(value) !== '' && carries(write, value);
+  const digitsOf = (amount: number): string[] => [
+    ...String(amount)
+      .replace(/\D/g, '')
+      .replace(/^0+(?=.)/, ''),
+  ];
+  return amounts.some((amount) => new RegExp(`(?<!\\d)0*${digitsOf(amount).join('\\D?')}0*(?!\\d)`).test(sent));
 }
 
 /** What is left of a text however a request spells it: 12.50 may go as 12.5 or as 1250. */
