@@ -180,6 +180,8 @@ test('a read goes on once it shows the result of the input, and rests while more
     await open(page(onClick));
     assert.match(await play(job), /Final 2/, name);
   }
+  await open(page('first(); setTimeout(() => (rows.insertRow().insertCell().append("More"), later(last, 100)), 250)'));
+  assert.match(await play(job.replace('table', 'td')), /Final 2/, 'a timer that adds a match');
 
   const helper = rig.pages.serve(
     '<script>onmessage = () => setTimeout(() => parent.postMessage(1, "*"), 300)</script>',

@@ -120,6 +120,10 @@ export class Reader {
     });
   }
 
+  count(target: string): Promise<number> {
+    return despiteNavigation(async () => (await this.#finder.matches(target)).length);
+  }
+
   notFound(target: string): Promise<CometError> {
     return despiteNavigation(() => this.#finder.notFound(target)).catch((error) => {
       if (hasCode(error, 'STALE_REF')) return error;
