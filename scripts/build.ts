@@ -74,8 +74,7 @@ const pageScripts = await bundle({
   globalName: 'script',
   target: 'chrome120',
   minify: true,
-  // V8's hint to compile all of a script at once, which is quicker than one function after another.
-  banner: { js: '//# allFunctionsCalledOnLoad\n(() => {' },
+  banner: { js: '(() => {' },
   footer: { js: 'return script.default; })()' },
 });
 

@@ -345,7 +345,7 @@ test('a choice or a tick that sends a changed amount by a listener is no success
   for (const way of ways)
     for (const input of inputs) {
       await sending(way);
-      failed(await tryAct(fill('#amount', '12.50'), input), 'ACTION_FAILED', /"1.250,00".*has sent it/);
+      failed(await tryAct(fill('#amount', '12.50'), input), 'ACTION_FAILED', /"1.250,00".*may have sent it/);
     }
   await sending(post('amount.value'));
   await act(fill('#amount', '12,50'), ...inputs);
@@ -354,10 +354,10 @@ test('a choice or a tick that sends a changed amount by a listener is no success
 
   for (const input of [fill('#action', 'Release'), { action: 'press', target: '#agree', value: 'Space' }]) {
     await sending(post('amount.value'));
-    failed(await tryAct(fill('#amount', '12.50'), input), 'ACTION_FAILED', /has sent it/);
+    failed(await tryAct(fill('#amount', '12.50'), input), 'ACTION_FAILED', /may have sent it/);
   }
   await sending(post('amount.value'), `amount.onblur = () => { amount.value = '0.00'; };`);
-  failed(await tryAct(fill('#amount', '12.50'), ...inputs), 'ACTION_FAILED', /"0.00".*has sent it/);
+  failed(await tryAct(fill('#amount', '12.50'), ...inputs), 'ACTION_FAILED', /"0.00".*may have sent it/);
   await sending(post('"seen=1798710000123"'), CLAMP);
   await act(fill('#amount', '5000'), ...inputs);
   await sending('0', `${CLAMP} amount.oninput = () => ${post('amount.value')};`);

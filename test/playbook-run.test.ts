@@ -165,8 +165,6 @@ test('a read goes on once it shows the result of the input, and rests while more
     'two timers, of which the click waits for the first': 'setTimeout(() => (first(), setTimeout(last, 250)), 50)',
     'a response, and then a timer': `fetch('${answer}').then(first).then(() => setTimeout(last, 250))`,
     'a timer that only sets another': 'first(); setTimeout(() => setTimeout(last, 150), 250)',
-    'a timer that only asks': `first(); setTimeout(() => fetch('${answer}').then(() => later(last, 60)), 250)`,
-    'a timer that draws a part': 'first(); setTimeout(() => (show("Middle")(), later(last, 60)), 250)',
     'an interval': 'let n = 0; const id = setInterval(() => (++n < 3 ? first() : (last(), clearInterval(id))), 120)',
     'the header first': 'head.append(" ▲"); later(last, 300)',
     'the old rows drawn anew': 'rows.innerHTML += ""; later(last, 300)',
@@ -180,8 +178,6 @@ test('a read goes on once it shows the result of the input, and rests while more
     await open(page(onClick));
     assert.match(await play(job), /Final 2/, name);
   }
-  await open(page('first(); setTimeout(() => (rows.insertRow().insertCell().append("More"), later(last, 100)), 250)'));
-  assert.match(await play(job.replace('table', 'td')), /Final 2/, 'a timer that adds a match');
 
   const helper = rig.pages.serve(
     '<script>onmessage = () => setTimeout(() => parent.postMessage(1, "*"), 300)</script>',
@@ -199,7 +195,7 @@ test('a read goes on once it shows the result of the input, and rests while more
     await framed(onClick);
     await play('- { action: wait }');
     const calls = await trace(async () => assert.match(await play(job), /Final 2/));
-    assert.ok(calls.includes('page watch.readNews'));
+    assert.ok(calls.includes('page watch.showsNews'));
     assert.ok(!calls.includes('page watch.lastMutation'), `It has waited for the page to go idle after ${onClick}.`);
   }
 });

@@ -50,7 +50,7 @@ export class Frames {
     private readonly prepare: (session: Session, frameId: string) => Promise<unknown>,
     private readonly onWorker: (session: Session) => void,
   ) {
-    this.main = new Frame(id, new World(session, id), () => undefined);
+    this.main = new Frame(id, new World(session, id, true), () => undefined);
     this.#frames.set(id, this.main);
   }
 

@@ -77,26 +77,18 @@ export async function awaitIdle(
 
 /**
  * Whether the page shows the result of the last input in these elements, so that nobody need wait for it to go idle: they
- * have changed, and nothing is pending that could change them again within `ms`. `recount` finds how many there are by now.
+ * have changed, and nothing is pending that could change them again within `ms`.
  */
-export async function showsResult(
-  page: Page,
-  elements: Handle[],
-  recount: () => Promise<number>,
-  ms: number,
-): Promise<boolean> {
+export async function showsResult(page: Page, elements: Handle[], ms: number): Promise<boolean> {
   const { traffic, frames, work } = page;
   // Streams and long polls count too, since the rest of a result may come over them.
   const isCalm = (): boolean =>
     !page.isNavigating && !traffic.hasSocket && traffic.open.every(({ type }) => type === 'Image' || type === 'Font');
-  const readNews = (): Promise<string | undefined> => page.world.call(WATCH, 'readNews', ...elements);
   const lastRequest = traffic.recent.at(-1);
-  const news = isCalm() && (await readNews());
-  if (!news) return false;
-  // Most timers are a tooltip's or a ripple's, and show that by running without an effect on these elements.
+  if (!isCalm() || !(await page.world.call(WATCH, 'showsNews', ...elements))) return false;
+  // Most timers are a tooltip's or a debounce's, and show that by running without any effect.
   if (await work.outlastTimers(frames.main, ms)) {
-    const [text, count] = await Promise.all([readNews(), recount()]);
-    if (text !== news || count !== elements.length || traffic.recent.at(-1) !== lastRequest) return false;
+    if (!(await page.world.call(WATCH, 'hasStayedStill')) || traffic.recent.at(-1) !== lastRequest) return false;
   }
   const signs = await Promise.all([
     page.world.call(WATCH, 'takeOthersTimers').then((timers) => work.isAtRest(frames.main, ms, timers)),

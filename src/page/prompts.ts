@@ -165,7 +165,7 @@ export class Prompts {
 
 /** For a tab that has been let go of. Its frames follow when their lease ends. */
 export async function releasePrompts(session: Session, tabId: string): Promise<void> {
-  await new World(session, tabId).call(PROMPTS, 'order', 'release');
+  await new World(session, tabId, true).call(PROMPTS, 'order', 'release');
 }
 
 export function describePrompt({ kind, state, where }: Prompt): string {

@@ -25,5 +25,5 @@ export async function whileUnmarked<T>(page: Page, owner: string, job: () => Pro
 }
 
 export function unmarkTitle(session: Session, tabId: string): Promise<void> {
-  return new World(session, tabId).call(TITLE, 'markTitle', '');
+  return new World(session, tabId, true).call(TITLE, 'markTitle', '');
 }

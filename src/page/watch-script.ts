@@ -9,10 +9,12 @@ export interface WatchApi {
   firstPaint(): Promise<void>;
   /** How long ago the document last changed, clocks and spinners aside, and where. Watching begins with the first call. */
   lastMutation(): { quietMs: number; what: string; isParsing: boolean };
-  /** Before a step, for `readNews`. */
+  /** Before a step, for `showsNews`. */
   expectInput(): void;
-  /** The elements' text, if it differs from before that step's last input and nothing shows that more is to come. */
-  readNews(...elements: unknown[]): Promise<string | undefined>;
+  /** Whether the elements say something else than before that step's last input, and nothing shows that more is to come. */
+  showsNews(...elements: unknown[]): Promise<boolean>;
+  /** From when `showsNews` last said yes until the next frame, no node has changed and no animation has begun. */
+  hasStayedStill(): Promise<boolean>;
   /** Whether this frame is of another origin than its parent, and has had no message since the first `expectInput`. */
   standsApart(): boolean;
   /** The ids of the timers that were set outside this world since the last call, or since the first input. */

@@ -36,7 +36,7 @@ export class World {
     readonly session: Session,
     readonly frameId: string,
     /** Its frame is the outermost of its session. */
-    readonly isTop = true,
+    readonly isTop: boolean,
   ) {}
 
   /** Sends a script ahead of its first call. */
@@ -144,7 +144,6 @@ export class PagesOwnWorld extends World {
     if (this.isTop) return this.session.send('Runtime.evaluate', { expression });
     return this.session.send('Runtime.callFunctionOn', {
       objectId: await pagesOwnDocument(new World(this.session, this.frameId, false)),
-      // In brackets, since a script begins with a line of comment.
       functionDeclaration: `function () { return (${expression}\n) }`,
     });
   }

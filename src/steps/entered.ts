@@ -39,7 +39,7 @@ export function checkEntries({ page }: StepContext, { wrong }: TabReview, destin
 /** Nothing in a page shows that a choice or a tick will send its form, so that is known only afterwards. */
 export function checkSentEntries({ entries }: Page, since: number): void {
   const sent = entries.sentWrong(since);
-  if (sent.length > 0) throw entriesChanged(sent, 'and this input has sent it. Check what the site has stored.');
+  if (sent.length > 0) throw entriesChanged(sent, 'and this input may have sent it. Check what the site has stored.');
 }
 
 export function entriesChanged(entries: ChangedEntry[], outcome = HELD_BACK): CometError {

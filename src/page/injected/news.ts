@@ -1,3 +1,4 @@
+import { EVERYTHING } from './change.ts';
 import { afterFrame } from './frame.ts';
 import { isNotedTimer, MOST_TIMERS, noteTimer } from './timer-ids.ts';
 
@@ -13,6 +14,8 @@ const SAYS_BUSY = /loading|please wait|…|\.\.\./i;
 const LONGEST_NOTICE = 200;
 
 let before: string | undefined;
+/** `animations` are those that ran already. */
+let sinceNews: { hasChanged: boolean; animations: Animation[] } | undefined;
 let expecting = new AbortController();
 /** The timers up to this one have been told of, or are older than the first input. */
 let lastTimer: number | undefined;
@@ -35,10 +38,24 @@ export function expectInput(): void {
   for (const type of INPUT_EVENTS) addEventListener(type, note, { capture: true, passive: true, signal });
 }
 
-export async function readNews(...elements: Element[]): Promise<string | undefined> {
+export async function showsNews(...elements: Element[]): Promise<boolean> {
   const news = newsIn(elements);
   // A long list may be drawn a part in each frame.
-  return news !== undefined && !(await afterFrame()) && newsIn(elements) === news ? news : undefined;
+  if (news === undefined || (await afterFrame()) || newsIn(elements) !== news) return false;
+  const since = { hasChanged: false, animations: document.getAnimations() };
+  new MutationObserver((_, observer) => {
+    since.hasChanged = true;
+    observer.disconnect();
+  }).observe(document, EVERYTHING);
+  sinceNews = since;
+  return true;
+}
+
+export async function hasStayedStill(): Promise<boolean> {
+  await afterFrame();
+  return (
+    sinceNews?.hasChanged === false && document.getAnimations().every((each) => sinceNews?.animations.includes(each))
+  );
 }
 
 export function standsApart(): boolean {

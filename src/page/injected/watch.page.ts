@@ -2,7 +2,7 @@ import type { WatchApi } from '../watch-script.ts';
 import { nextChangeIn } from './change.ts';
 import { afterFrame, firstPaint } from './frame.ts';
 import { latestMutation, watchMutations } from './mutations.ts';
-import { expectInput, readNews, standsApart, takeOthersTimers } from './news.ts';
+import { expectInput, hasStayedStill, showsNews, standsApart, takeOthersTimers } from './news.ts';
 import { findMainScroller } from './scroller.ts';
 
 function nextChange(timeoutMs: number): Promise<void> {
@@ -66,7 +66,8 @@ export default {
   firstPaint,
   lastMutation,
   expectInput,
-  readNews,
+  showsNews,
+  hasStayedStill,
   standsApart,
   takeOthersTimers,
   showsLoading,

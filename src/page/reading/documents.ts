@@ -17,7 +17,7 @@ export class Documents {
   readonly #stalled = new WeakSet<Session>();
   /** Searches that begin together share one preparation. */
   #justBegun: Promise<void> | undefined;
-  /** The document of which the last preparation had nothing to tell: one with listeners, and one without. */
+  /** The main document, if its last preparation found nothing new. The key is whether that looked for listeners. */
   readonly #unchanged = new Map<boolean, PageDocument | undefined>();
 
   constructor(
@@ -45,12 +45,12 @@ export class Documents {
   }
 
   /**
-   * Runs a reading or a search once page code has been told what only the browser knows. Most pages have nothing new to
-   * tell, so there the work goes out in the same round trip, and is done again if there was something after all.
+   * Runs a reading or a search after `prepare`. Most pages have nothing new to tell, so there the work goes out in the same
+   * round trip, and is done again if there was something after all.
    */
   async informed<T>(listeners: boolean, work: () => Promise<T>): Promise<T> {
     const [{ main }, before] = [this, this.#version];
-    const preparing = this.#prepareOnce(listeners);
+    const preparing = this.prepare(listeners);
     const early = this.#unchanged.get(listeners) === main ? work() : undefined;
     early?.catch(ignore);
     await preparing;
@@ -63,7 +63,8 @@ export class Documents {
     return this.all.map(({ frame, timesTold }) => frame.documentId + timesTold).join();
   }
 
-  #prepareOnce(listeners: boolean): Promise<void> {
+  /** Tells page code what only the browser knows. */
+  prepare(listeners: boolean): Promise<void> {
     if (listeners) return this.#prepare(true);
     queueMicrotask(() => {
       this.#justBegun = undefined;

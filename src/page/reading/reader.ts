@@ -120,10 +120,6 @@ export class Reader {
     });
   }
 
-  count(target: string): Promise<number> {
-    return despiteNavigation(async () => (await this.#finder.matches(target)).length);
-  }
-
   notFound(target: string): Promise<CometError> {
     return despiteNavigation(() => this.#finder.notFound(target)).catch((error) => {
       if (hasCode(error, 'STALE_REF')) return error;
@@ -210,7 +206,7 @@ export class Reader {
     const everywhere = async (work: (document: PageDocument) => Promise<void>): Promise<void> => {
       await Promise.all(this.#documents.all.map(({ frame }) => this.#documents.inFrame(frame.id, work).catch(ignore)));
     };
-    await this.#documents.informed(true, async () => {});
+    await this.#documents.prepare(true);
     await everywhere(async (document) => {
       await document.call('drawLabels', document.labelsIn(await document.call('read', 'tree', false)));
     });

@@ -70,12 +70,8 @@ export class IdleGate {
     const look = tab.look(async (page) => {
       const elements = await tab.reader.findAll(target);
       const handles = elements.map(({ handle }) => handle);
-      const recount = (): Promise<number> => tab.reader.count(target);
       try {
-        return (
-          elements.every(({ frame }) => !frame.parent) &&
-          (await showsResult(page, handles, recount, QUIET_MS.afterInput))
-        );
+        return elements.every(({ frame }) => !frame.parent) && (await showsResult(page, handles, QUIET_MS.afterInput));
       } finally {
         for (const handle of handles) handle.release();
       }

@@ -7,7 +7,7 @@ import { type Rules, rulesIn } from './style-rules.ts';
 /** The browser has rules of its own: it shows an open popover, and spares the first legend of a disabled group. */
 const BUILT_IN = ['[popover]:popover-open', '[disabled] > legend:first-of-type'];
 
-/** Most rules are longer. */
+/** For an estimate before the text has been read. Most rules are longer. */
 const RULE_LENGTH = 60;
 
 interface Look {
