@@ -93,6 +93,21 @@ test('a worker that was slow at first is waited for afterwards, and so is a spla
   assert.equal(await run('stored'), '33.75');
 });
 
+test('a target is waited for while a worker owes an answer that no input has asked for', async () => {
+  const worker = script('onmessage = ({ data }) => setTimeout(() => postMessage(data), data.ms)');
+  const page = `<button id=first>First</button><p>${'Accounts and their balances. '.repeat(10)}</p><script>
+    const data = new Worker('${worker}');
+    data.onmessage = ({ data: { id } }) => id === 2 && document.body.append(Object.assign(document.createElement('button'), { id: 'row', textContent: 'Row' }));
+    ask = (ms) => [0, ms].forEach((ms, index) => data.postMessage({ id: index + 1, ms }));
+  </script>`;
+  const { run } = await open(page);
+  await act(click('#first'));
+  await run('ask(12_000)');
+  await act(click('#row'));
+  await run('setTimeout(() => (first.id = "late"), 12_000)');
+  failed(await tryAct(click('#late')), 'TARGET_NOT_FOUND');
+});
+
 test('what a silent worker may not have is not sent, until the step is given again', async () => {
   const worker = script('onmessage = ({ data }) => data.value || postMessage(data)');
   const { run } = await open(`<input id=a><button id=add>Add</button><script>

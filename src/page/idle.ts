@@ -184,10 +184,12 @@ export async function isStillLoading(page: Page): Promise<boolean> {
     now - (request.endedAt ?? Number.NEGATIVE_INFINITY) < CODE_STARTS_MS &&
     !isBackground(request, page.traffic.recent, 0, now);
   if (isUntouched && page.traffic.recent.some(isFirstData)) return true;
+  const signs = Promise.all([
+    page.world.call(WATCH, 'showsLoading').catch(() => false),
+    page.work.awaitsWorker(page.frames.main),
+  ]);
   // One that is too busy to answer is not done either.
   return (
-    (await new Deadline('whether the page shows that it loads', FRAME_PATIENCE_MS).race(
-      page.world.call(WATCH, 'showsLoading').catch(() => false),
-    )) !== false
+    (await new Deadline('whether the page shows that it loads', FRAME_PATIENCE_MS).race(signs))?.includes(true) ?? true
   );
 }

@@ -54,7 +54,11 @@ export async function ready(
   const attempt = async (): Promise<Ready | undefined> => {
     const { element, witness } = (await witnessed(context, wanted)) ?? {};
     last = undefined;
-    if (!element || !witness) return undefined;
+    if (!element || !witness) {
+      // The target may wait for a worker, whose calls are seen only from now on.
+      void page.work.watch(page.frames.main);
+      return undefined;
+    }
     // A target that comes late, such as under a splash screen that is yet to fade, gets its time to become ready.
     if (!hasAppeared && context.isPatient) context.extendTo(FIND_MS);
     hasAppeared = true;

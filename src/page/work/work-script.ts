@@ -22,6 +22,8 @@ export interface WorkApi {
    * the ids that the page has used, was set unseen.
    */
   isAtRest(ms: number, timers: number[]): Promise<boolean>;
+  /** A worker that answers calls owes the page an answer, whether or not an input has set that call off. */
+  awaitsWorker(): boolean;
   /** Waits until the present timers of up to `ms` have run. False at once if there are none, or one is an interval. */
   outlastTimers(ms: number): Promise<boolean>;
   /** Counts what the page does until its next frame as work, such as the drawing of a response. */

@@ -22,7 +22,7 @@ export class PageWork {
   readonly #overdue = { now: 0, excused: 0 };
   readonly #watched = new Map<Frame, { isolated: World; own: World; timerMs: number; ready: Promise<unknown> }>();
 
-  /** The frames that have been sent input since their document loaded. */
+  /** The frames that have been sent input, or made ready for it, since their document loaded. */
   get frames(): Frame[] {
     for (const [frame, { isolated }] of this.#watched) if (frame.world !== isolated) this.#watched.delete(frame);
     return [...this.#watched.keys()];
@@ -66,6 +66,10 @@ export class PageWork {
   /** Whether the frame has nothing ahead of it for `ms`. False if that is not known, as before its first input. */
   async isAtRest(frame: Frame, ms: number, timers: number[]): Promise<boolean> {
     return (await this.#ownWorldOf(frame)?.call(WORK, 'isAtRest', ms, timers).catch(ignore)) === true;
+  }
+
+  async awaitsWorker(frame: Frame): Promise<boolean> {
+    return (await this.#ownWorldOf(frame)?.call(WORK, 'awaitsWorker').catch(ignore)) === true;
   }
 
   /** Waits for the frame's present timers of up to `ms`, whatever has set them off. False if it has not waited. */

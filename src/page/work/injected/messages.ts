@@ -17,6 +17,8 @@ interface Channel {
   oneWay: Set<string>;
   /** Their kinds by their ids, since an answer that comes late shows that the worker was only slow. */
   overdue: Map<unknown, string>;
+  /** It has answered a call by its id, whatever had set that off. */
+  answersCalls: boolean;
 }
 
 /** How long an answer is waited for. Most of what goes into a socket gets none. */
@@ -29,6 +31,11 @@ const MOST_HOPS = 12;
 const MOST_SLICES = 1000;
 const ID_NAME = /^_*((request|req|message|msg|call|callback|correlation|rpc)_?)?(id|seq)$/i;
 
+/** A call that is open for longer is a subscription. */
+const OPEN_CALL = { longestMs: 30_000, most: 1000 };
+
+/** The latest calls to workers that have had no answer, by their ids, whatever has set them off. */
+const openCalls = new Map<unknown, { channel: Channel; sentAt: number }>();
 const channels = new WeakMap<EventTarget, Channel>();
 const received = new WeakSet<Event>();
 /** The cause of the scheduler's next task. */
@@ -39,6 +46,11 @@ let hasSent = false;
 /** Whether the page talks to a worker or a socket, which can send more at any time. */
 export function hasChannel(): boolean {
   return hasSent;
+}
+
+export function awaitsWorker(): boolean {
+  const since = performance.now() - OPEN_CALL.longestMs;
+  return [...openCalls.values()].some(({ channel, sentAt }) => channel.answersCalls && sentAt > since);
 }
 
 export function setPatience(ms: number): void {
@@ -87,12 +99,13 @@ function send(target: EventTarget, data: unknown): void {
     return;
   }
   hasSent = true;
+  const [id, isSocket] = [idOf(data), target instanceof WebSocket];
+  if (id !== undefined && !isSocket) openCalls.set(id, { channel, sentAt: performance.now() });
+  if (openCalls.size > OPEN_CALL.most) openCalls.delete(openCalls.keys().next().value);
   const cause = currentCause();
   if (!cause || cause.hops >= MOST_HOPS) return;
   const kind = kindOf(data);
   if (oneWay.has(kind)) return;
-  const id = idOf(data);
-  const isSocket = target instanceof WebSocket;
   const giveUp = (): void => {
     oneWay.add(kind);
     if (id !== undefined) overdue.set(id, kind);
@@ -133,7 +146,8 @@ function receive(event: MessageEvent): void {
   if (!channel || received.has(event)) return;
   received.add(event);
   const all = [...channel.unanswered];
-  const id = all.length + channel.overdue.size > 0 ? idOf(event.data) : undefined;
+  const id = all.length + channel.overdue.size + openCalls.size > 0 ? idOf(event.data) : undefined;
+  if (openCalls.get(id)?.channel === channel) channel.answersCalls = openCalls.delete(id);
   const lateKind = channel.overdue.get(id);
   if (lateKind !== undefined) channel.oneWay.delete(lateKind);
   if (channel.overdue.delete(id)) {
@@ -156,7 +170,13 @@ function receive(event: MessageEvent): void {
 function channelOf(target: EventTarget): Channel {
   const known = channels.get(target);
   if (known) return known;
-  const channel: Channel = { unanswered: new Set(), usesIds: false, oneWay: new Set(), overdue: new Map() };
+  const channel: Channel = {
+    unanswered: new Set(),
+    usesIds: false,
+    oneWay: new Set(),
+    overdue: new Map(),
+    answersCalls: false,
+  };
   channels.set(target, channel);
   target.addEventListener('message', (event) => receive(event as MessageEvent));
   return channel;

@@ -2,7 +2,7 @@ import { isNotedTimer } from '../../injected/timer-ids.ts';
 import type { WorkApi } from '../work-script.ts';
 import { afterCause, continueFrom, waitForTimersUpTo, watchInput } from './cause.ts';
 import { finished, startTimer } from './jobs.ts';
-import { hasChannel, setPatience, watchMessages } from './messages.ts';
+import { awaitsWorker, hasChannel, setPatience, watchMessages } from './messages.ts';
 import { watchResponses } from './requests.ts';
 import { timeToLastTimer, watchTimers } from './timers.ts';
 
@@ -28,6 +28,7 @@ async function outlastTimers(ms: number): Promise<boolean> {
 }
 
 export default {
+  awaitsWorker,
   outlastTimers,
   finished,
   afterInput,
