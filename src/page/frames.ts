@@ -9,7 +9,6 @@ const CHILD_ATTACH_MS = 1000;
 
 /** A frame of a tab. One from another site has a session of its own. */
 export class Frame {
-  world: World;
   url = '';
   mimeType = '';
   /** Differs for each document that the frame loads. */
@@ -19,11 +18,9 @@ export class Frame {
 
   constructor(
     readonly id: string,
-    world: World,
+    public world: World,
     private readonly findParent: () => Frame | undefined,
-  ) {
-    this.world = world;
-  }
+  ) {}
 
   get parent(): Frame | undefined {
     return this.findParent();

@@ -58,7 +58,7 @@ export type Gathering = (hasWaited: boolean) => Promise<GatherProgress>;
 export const MOST_ELEMENTS = 100;
 const MARKED_FRAME = new RegExp(`(^[ >]*)?${FRAME_MARK}(\\w+)${FRAME_MARK}`, 'gm');
 const HEARD_NUMBER = new RegExp(String.raw`${HEARD_MARK}(\d+)${HEARD_MARK}`, 'g');
-const IF_HEARD = new RegExp(String.raw`((?:^ *)?)${HEARD_MARK}(\d+)${HEARD_MARK}([^\]]*\]\n*)`, 'gm');
+const IF_HEARD = new RegExp(String.raw`((?:^ *)?)${HEARD_MARK}\d+${HEARD_MARK}([^\]]*\]\n*)`, 'gm');
 const SILENT_FRAME = '(this frame does not answer)';
 const ANY_TABLE = 'table:not([role=none], [role=presentation]), [role=table], [role=grid], [role=treegrid]';
 
@@ -253,7 +253,7 @@ async function unmarked(document: PageDocument, marked: string): Promise<string>
   const heard = await Promise.all(
     [...text.matchAll(HEARD_NUMBER)].map(([, number]) => hearsScrolling(document, Number(number))),
   );
-  return text.replace(IF_HEARD, (_, before, _number, line) => (heard.shift() ? before + line : ''));
+  return text.replace(IF_HEARD, (_, before, line) => (heard.shift() ? before + line : ''));
 }
 
 async function extractFrom(document: PageDocument, ids: Id[]): Promise<Extracted | null> {

@@ -36,8 +36,8 @@ export function textsOf(sheet: CSSStyleSheet): string[] {
 }
 
 export function takeUnreadSheets(): string[] {
+  if (document.getElementsByTagName('*').length < LEAST_ELEMENTS) return [];
   const unread = sheetsInUse().filter((sheet) => !asked.has(sheet) && !rulesOf(sheet));
-  if (unread.length === 0 || document.getElementsByTagName('*').length < LEAST_ELEMENTS) return [];
   for (const sheet of unread) asked.add(sheet);
   return unread.flatMap(({ href }) => href ?? []);
 }
