@@ -238,7 +238,8 @@ describe("the browser's own prompts", () => {
   const COUNT_KEYS = '<script>var keys = 0; onkeydown = () => keys++</script>';
 
   test('printing is named, and the tab goes on', async () => {
-    const receipt = rig.pages.serve('<body onload="print()">Receipt');
+    const slowLogo = rig.pages.serve((_request, response) => setTimeout(() => response.end(), 300));
+    const receipt = rig.pages.serve(`<body onload="print()"><img src="${slowLogo}">Receipt`);
     const { run } = await open(`${COUNT_KEYS}<button onclick="print()">Page</button>
       <button onclick="frames[0].print()">Frame</button> <iframe></iframe>
       <button onclick="const w = window.open(); w.document.write('Paid'); w.print(); w.close()">Written</button>
@@ -254,6 +255,14 @@ describe("the browser's own prompts", () => {
       (await call('comet_playbook', { action: 'run', name: 'job.json' })).text,
       /^Note: The page asked to print/m,
     );
+  });
+
+  test('printing between two calls is named in the next reply, and only there', async () => {
+    const { run } = await open('<button>Receipt</button>');
+    assert.doesNotMatch(await act(click('button')), /asked to print/);
+    await run('print()');
+    assert.match(await act(press), /^The page asked to print/m);
+    assert.doesNotMatch(await act(press), /asked to print/);
   });
 
   test('a permission is named, can be refused, and is never granted', async () => {

@@ -6,6 +6,7 @@ import type { Policy } from '../guards/policy.ts';
 import { maskByName } from '../guards/secrets.ts';
 import type { Vault } from '../guards/vault.ts';
 import { withoutMark } from '../page/title-text.ts';
+import { WATCH } from '../page/watch-script.ts';
 import { ChatTabs } from './chat-tabs.ts';
 import { THE_USER } from './identity.ts';
 import { Lease, type LeaseOptions } from './lease.ts';
@@ -398,11 +399,13 @@ export class OwnedTabs {
 
   /** Waits briefly for a popup's first page. One whose opener writes its content stays at about:blank. */
   async #loaded(popup: Tab, timeoutMs: number): Promise<void> {
-    const isThere = (): boolean =>
-      !popup.isOpen ||
-      popup.dialog !== undefined ||
-      (!/^(about:blank|:)?$/.test(popup.url) && !popup.page.isLoading(popup.id));
-    await popup.changes.until(isThere, new Deadline('the popup to load', Math.min(timeoutMs, POPUP_TIMEOUT_MS)));
+    const deadline = new Deadline('the popup to load', Math.min(timeoutMs, POPUP_TIMEOUT_MS));
+    const isHalted = (): boolean => !popup.isOpen || popup.dialog !== undefined;
+    const isParsed = (): boolean => !/^(about:blank|:)?$/.test(popup.url) && !popup.page.isLoading(popup.id);
+    if (!(await popup.changes.until(() => isHalted() || isParsed(), deadline)) || isHalted()) return;
+    // A receipt asks to print only once its images are there.
+    const loading = popup.page.world.call(WATCH, 'afterLoad').catch(ignore);
+    await Promise.race([loading, popup.changes.until(isHalted, deadline)]);
   }
 
   #summaryOf({ targetId, url, title }: TargetInfo): TabSummary {

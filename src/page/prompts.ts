@@ -41,6 +41,7 @@ export class Prompts {
   #isListening = false;
   #jobs = 0;
   #workedAt = Number.NEGATIVE_INFINITY;
+  #toldAt = Number.NEGATIVE_INFINITY;
 
   constructor(private readonly page: Page) {
     this.#modal = new ModalPrompt(page);
@@ -88,7 +89,7 @@ export class Prompts {
     if (!this.#heartbeat) return;
     clearInterval(this.#heartbeat);
     this.#heartbeat = undefined;
-    this.#reports = [];
+    this.#forgetHeld();
     for (const [session, script] of this.#scripts)
       script
         .then((identifier = '') => session.send('Page.removeScriptToEvaluateOnNewDocument', { identifier }))
@@ -102,6 +103,13 @@ export class Prompts {
     const open = await this.#modal.find();
     const reported = this.#reports.flatMap(({ prompt, id, at }) => (id || at >= since ? prompt : []));
     return open ? [{ kind: open, state: 'open' }, ...reported] : reported;
+  }
+
+  /** For a reply. An ignored one is told once, also if it came between two calls. */
+  async take(): Promise<Prompt[]> {
+    const prompts = await this.list(this.#toldAt);
+    this.#toldAt = performance.now();
+    return prompts;
   }
 
   /** Throws if input would not reach the page. */
@@ -118,6 +126,10 @@ export class Prompts {
     if (open) await this.#modal.close(open);
   }
 
+  #forgetHeld(): void {
+    this.#reports = this.#reports.filter(({ id }) => !id);
+  }
+
   #follow(session: Session): Promise<void> {
     this.#modal.follow(session);
     let isReplayed = false;
@@ -126,7 +138,7 @@ export class Prompts {
       if (report) attempt(() => this.#receive(JSON.parse(report)));
     });
     session.on('Page.frameNavigated', ({ frame }) => {
-      if (!frame.parentId) this.#reports = this.#reports.filter(({ id }) => !id);
+      if (!frame.parentId) this.#forgetHeld();
     });
     // Unlike the Runtime domain, this one does not show to the page. It begins with the messages from before.
     const enabling = session.send('Console.enable').then(() => {

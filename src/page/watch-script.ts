@@ -7,6 +7,8 @@ export interface WatchApi {
   afterFrame(): Promise<boolean>;
   /** Resolves once the browser lets input through to a new page. */
   firstPaint(): Promise<void>;
+  /** Resolves once the page's handlers of `load` have run. */
+  afterLoad(): Promise<void>;
   /** How long ago the document last changed, clocks and spinners aside, and where. Watching begins with the first call. */
   lastMutation(): { quietMs: number; what: string; isParsing: boolean };
   /** Before a step, for `showsNews`. */

@@ -134,9 +134,7 @@ export class EffectsCollector {
 
   async #prompts(): Promise<Prompt[]> {
     const popups = this.tabs.popupsOf(this.tab).filter(({ attachedAt }) => attachedAt >= this.#startedAt);
-    const [own = [], ...inPopups] = await Promise.all(
-      [this.tab, ...popups].map(({ prompts }) => prompts.list(this.#startedAt)),
-    );
+    const [own = [], ...inPopups] = await Promise.all([this.tab, ...popups].map(({ prompts }) => prompts.take()));
     return [...own, ...inPopups.flat().map((prompt): Prompt => ({ ...prompt, where: 'popup' }))];
   }
 

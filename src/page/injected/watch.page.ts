@@ -9,6 +9,10 @@ function nextChange(timeoutMs: number): Promise<void> {
   return nextChangeIn(document, timeoutMs);
 }
 
+async function afterLoad(): Promise<void> {
+  if (document.readyState !== 'complete') await new Promise((resolve) => addEventListener('pageshow', resolve));
+}
+
 function lastMutation(): ReturnType<WatchApi['lastMutation']> {
   watchMutations();
   return { ...latestMutation(), isParsing: document.readyState === 'loading' };
@@ -64,6 +68,7 @@ export default {
   nextChange,
   afterFrame,
   firstPaint,
+  afterLoad,
   lastMutation,
   expectInput,
   showsNews,
