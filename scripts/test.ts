@@ -33,7 +33,7 @@ async function runFiles(files: string[], options: RunOptions): Promise<FileResul
       if (options.signal.aborted) return;
       const result = await runFile(file, { ...options, env });
       results.push(result);
-      console.log(`${headline(result)}\n${result.details.replace(/^(?=.)/gm, '  ')}\n`);
+      console.log(describe(result, result.details));
       if (result.tally.failed > 0) await removeWithProcesses(shared);
     }
   };
@@ -45,9 +45,20 @@ function headline({ file, tally, seconds }: FileResult): string {
   return `${tally.failed > 0 ? '✖' : '✔'} ${file} (${describeTally(tally)}, ${seconds.toFixed(1)} s)`;
 }
 
+function describe(result: FileResult, details: string): string {
+  return `${headline(result)}\n${details.replace(/^(?=.)/gm, '  ')}\n`;
+}
+
+/** Node's reporter ends with the failures alone. */
+function causesIn({ details }: FileResult): string {
+  return details.split('failing tests:').at(-1)?.trim() ?? '';
+}
+
 function conclude(results: FileResult[]): void {
   const tally = total(results.map((result) => result.tally));
-  for (const result of results) if (result.tally.failed > 0) console.log(headline(result));
+  const failures = results.filter((result) => result.tally.failed > 0);
+  for (const result of failures)
+    console.log(results.length > 1 ? describe(result, causesIn(result)) : headline(result));
   if (tally.passed + tally.failed === 0) console.log('No test ran.');
   console.log(describeTally(tally));
   process.exitCode = tally.passed > 0 && tally.failed === 0 ? 0 : 1;

@@ -43,7 +43,8 @@ test('`npm test` counts a file that fails, crashes, leaves early or is cancelled
     'test("passes", () => {}); after(() => { throw new Error("in a hook"); });',
   ]);
   assert.deepEqual(ending, [1, '2 passed, 6 failed'], stdout);
-  assert.match(stdout, /the reason/);
+  // Once as each file ends, and once more above the count.
+  assert.match(stdout, /(?:^✖ .*0\.test\.ts[\s\S]*the reason[\s\S]*){2}/m);
 });
 
 test('`npm test` ends a file that hangs', async () => {

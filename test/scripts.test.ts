@@ -37,6 +37,14 @@ test('the CI run sums up its steps, and fails with any that fails or does not co
     assert.deepEqual(await ending(bad, good), [false, '3 passed, 1 failed']);
 });
 
+test('the CI run says again at its end why a step has failed', async () => {
+  let output = '';
+  await runSteps([{ command: 'echo cause-1&& exit 1' }, { command: 'echo fine-2' }], (text) => {
+    output += text;
+  });
+  assert.deepEqual(output.match(/^(cause|fine)-\d/gm), ['cause-1', 'fine-2', 'cause-1']);
+});
+
 describe('the set-up', () => {
   const server: Machine = {
     platform: 'linux',
