@@ -186,3 +186,16 @@ test('a switch that is only enabled is not taken to be on', async () => {
   await act({ action: 'check', target: '#mail' });
   assert.equal(await run('mail.className'), 'switch enabled on');
 });
+
+test('a form is read and used whatever its fields are called', async () => {
+  const names = `action method elements submit id name title role style hidden children attributes className matches
+    nodeType parentNode parentElement firstChild nextSibling assignedSlot shadowRoot`.split(/\s+/);
+  const { run } = await open(`<main><form aria-label=Booking style="display: contents"
+      onsubmit="window.sent = new FormData(this).get('guest'); return false">
+    ${names.map((name) => `<input type=hidden name=${name}>`).join('')}
+    <p>Two nights</p><label>Guest <input name=guest></label><button>Book</button></form></main>`);
+  assert.match(await read(), /form "Booking" e\d+\n +"Two nights"\n +textbox "Guest"/);
+  assert.match(await read({ format: 'markdown' }), /Two nights/);
+  await act(fill('textbox "Guest"', 'Ann'), click('text=Book'));
+  assert.equal(await run('sent'), 'Ann');
+});

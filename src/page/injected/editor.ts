@@ -1,3 +1,5 @@
+import { matches } from './members.ts';
+
 // A code editor draws its text itself, and takes keys through an input that nobody sees.
 
 const LEVELS_AROUND = 6;
@@ -24,7 +26,7 @@ export function editorInput(element: Element): Element | undefined {
   if (editorSurface(element)) return element;
   const inputsIn = (root: Element | null): Element[] =>
     [...(root?.querySelectorAll('textarea, [role=textbox]') ?? [])].filter(editorSurface);
-  if (element.matches('input, select, button, a, :read-write')) {
+  if (matches(element, 'input, select, button, a, :read-write')) {
     const isReplaced = element instanceof HTMLTextAreaElement && !element.checkVisibility();
     return isReplaced ? inputsIn(element.nextElementSibling)[0] : undefined;
   }

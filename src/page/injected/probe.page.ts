@@ -1,3 +1,5 @@
+import { matches } from './members.ts';
+
 let hasArrived = false;
 
 addEventListener(
@@ -12,7 +14,7 @@ addEventListener(
 
 /** Whether the key that tests for input has come since the last call, or has gone to a field's own open list. */
 function gotKey(): boolean {
-  const result = hasArrived || document.activeElement?.matches(':is(select:open, input:open)') === true;
+  const result = hasArrived || matches(document.activeElement, ':is(select:open, input:open)');
   hasArrived = false;
   return result;
 }

@@ -1,5 +1,6 @@
 import { nextChangeIn } from '../../injected/change.ts';
 import { nextFrame } from '../../injected/frame.ts';
+import { matches } from '../../injected/members.ts';
 import { findMainScroller } from '../../injected/scroller.ts';
 import type { Witness } from '../../reading/reading-script.ts';
 import type { ActApi } from '../act-script.ts';
@@ -117,7 +118,7 @@ export default {
   isVisible: (element) => surfaceOf(element) !== undefined,
   isOffered,
   isControl: (element) =>
-    element.matches('button, input, select, textarea, [role=button], [role=combobox], form, dialog, [role=dialog]'),
+    matches(element, 'button, input, select, textarea, [role=button], [role=combobox], form, dialog, [role=dialog]'),
   isSame: (one, other) => one === other,
   clickPoint,
   clickPointArmed,

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { even } from '../../reading/notation.ts';
 import type { Choice } from '../act-script.ts';
 import { isTickedByClass } from './class-state.ts';
@@ -44,14 +45,14 @@ export function choiceAt(index: number): Element | undefined {
 export function isChosen(option: Element, trigger: Element): boolean {
   if (option.ariaChecked === 'true' || option.querySelector('input:checked') || isTickedByClass(option)) return true;
   // In a list that takes one choice, `aria-selected` often marks only the option that Enter would take.
-  const isKept = option.closest('[aria-multiselectable=true]') || (trigger.matches(LIST) && trigger.contains(option));
+  const isKept = option.closest('[aria-multiselectable=true]') || (matches(trigger, LIST) && trigger.contains(option));
   return option.ariaSelected === 'true' && Boolean(isKept);
 }
 
 export function textAround(trigger: Element): string | null {
   if (
     !trigger.isConnected ||
-    trigger.matches(':is([aria-haspopup=menu], [aria-haspopup=true], [role=menu]):not([role=combobox])')
+    matches(trigger, ':is([aria-haspopup=menu], [aria-haspopup=true], [role=menu]):not([role=combobox])')
   )
     return null;
   const hasOneControl = (box: Element): boolean => box.querySelectorAll('[role=combobox], select').length <= 1;
@@ -73,15 +74,15 @@ function listsOf(trigger: Element): Element[] {
   const isNew = (element: Element | null): boolean =>
     element !== null && !shownBefore.has(element) && element.checkVisibility(VISIBLE);
   const fresh = elementsAround(trigger).filter((element) => isNew(element) && !isNew(parentOf(element)));
-  const withOptions = fresh.filter((element) => element.matches(OPTION) || holdsOptions(element));
+  const withOptions = fresh.filter((element) => matches(element, OPTION) || holdsOptions(element));
   return withOptions.length > 0
     ? withOptions
-    : fresh.filter((element) => !element.matches('[role=alert], [role=status], [role=tooltip]'));
+    : fresh.filter((element) => !matches(element, '[role=alert], [role=status], [role=tooltip]'));
 }
 
 function itemsIn(list: Element): Element[] {
   for (const kind of ITEMS) {
-    const items = list.matches(kind) ? [list] : [...list.querySelectorAll(kind)];
+    const items = matches(list, kind) ? [list] : [...list.querySelectorAll(kind)];
     if (items.length > 0) return items;
   }
   return plainItemsIn(list);
@@ -93,7 +94,7 @@ function plainItemsIn(element: Element): Element[] {
   const hasOwnText = [...element.childNodes].some((node) => node instanceof Text && node.data.trim());
   const [first, second] = children.map((child) => child.getBoundingClientRect());
   const isOneLine = first && second && second.top < first.bottom - first.height / 2;
-  const isItem = hasOwnText || !first || isOneLine || element.matches('a, button, label');
+  const isItem = hasOwnText || !first || isOneLine || matches(element, 'a, button, label');
   return isItem ? [element] : children.flatMap(plainItemsIn);
 }
 
@@ -108,7 +109,7 @@ function leadOf(item: Element): string {
       // Letters that match a search are marked by weight, background or colour, and stay a part of the name.
       const block = lineage(parent).find((link) => link === item || getComputedStyle(link).display !== 'inline');
       const runsOn = !looks && parent !== block && /^ ?\p{L}/u.test((parent.nextSibling as Text | null)?.data ?? '');
-      const marked = runsOn || parent.matches('b, strong, em, mark, u') ? (parent.parentElement ?? parent) : parent;
+      const marked = runsOn || matches(parent, 'b, strong, em, mark, u') ? (parent.parentElement ?? parent) : parent;
       const { fontSize, color } = getComputedStyle(marked);
       const own = [[...item.querySelectorAll('*')].indexOf(block as Element), fontSize, color].join();
       if (looks && own !== looks) break;

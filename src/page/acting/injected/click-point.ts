@@ -1,5 +1,6 @@
 import { editorInput, editorSurface } from '../../injected/editor.ts';
 import { nextFrame } from '../../injected/frame.ts';
+import { matches } from '../../injected/members.ts';
 import type { ClickPoint, Needs, Obstacle } from '../act-script.ts';
 import { carrierOf, pointsInShape, rectsOf } from './shapes.ts';
 import { boxOf, isStill } from './still.ts';
@@ -24,10 +25,10 @@ export function cover(): Element | null {
 }
 
 export async function clickPoint(named: Element, needs: Needs): Promise<ClickPoint> {
-  const input = named.matches('textarea, [role=textbox]') ? editorInput(named) : undefined;
+  const input = matches(named, 'textarea, [role=textbox]') ? editorInput(named) : undefined;
   const element = (input && editorSurface(input)) ?? named;
   const obstacle = obstacleOf(element, needs);
-  if (obstacle && !(needs.at && obstacle === 'hidden' && element.matches('html, body'))) return { obstacle };
+  if (obstacle && !(needs.at && obstacle === 'hidden' && matches(element, 'html, body'))) return { obstacle };
   const surface = surfaceOf(element) ?? element;
   const before = boxOf(surface);
   const find = (): Found => (needs.at ? pointAt(element, needs.at) : findPoint(surface, element));
@@ -69,7 +70,7 @@ export async function clickPointThrough(iframe: Element, inner: Point): Promise<
 export function lands(element: Element, { x, y }: Point): boolean {
   const hit = (element.getRootNode() as Document | ShadowRoot).elementFromPoint?.(x, y) ?? null;
   // A styled slider hides its input in its thumb.
-  const accepted = [element, ...labelsOf(element), element.matches('input[type=range]') && element.parentElement];
+  const accepted = [element, ...labelsOf(element), matches(element, 'input[type=range]') && element.parentElement];
   if (hit && (lineage(hit).some((link) => accepted.includes(link)) || isSlottedInto(hit, element, { x, y })))
     return true;
   if (hit && isLabelOf(hit, element)) return true;
@@ -79,7 +80,7 @@ export function lands(element: Element, { x, y }: Point): boolean {
 
 /** A label may let the pointer through to its button, or to the shape that it is drawn on. */
 function isLabelOf(hit: Element, element: Element): boolean {
-  const isButton = hit.matches('button, a[href], [role=button]') && hit.contains(element);
+  const isButton = matches(hit, 'button, a[href], [role=button]') && hit.contains(element);
   const isShape =
     hit instanceof SVGGeometryElement &&
     element instanceof SVGTextContentElement &&
@@ -109,9 +110,10 @@ function obstacleOf(element: Element, needs: Needs): Obstacle | undefined {
   if (!surfaceOf(element)) return 'hidden';
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
   const isDisabled = (link: Element): boolean =>
-    link.matches('[aria-disabled=true], :is(button, select, option):disabled');
-  if (needs.enabled && (control.matches(':disabled') || lineage(control).some(isDisabled))) return 'disabled';
-  if (needs.editable && control.matches('input[readonly], textarea[readonly], [aria-readonly=true]')) return 'readonly';
+    matches(link, '[aria-disabled=true], :is(button, select, option):disabled');
+  if (needs.enabled && (matches(control, ':disabled') || lineage(control).some(isDisabled))) return 'disabled';
+  if (needs.editable && matches(control, 'input[readonly], textarea[readonly], [aria-readonly=true]'))
+    return 'readonly';
   return undefined;
 }
 
@@ -128,7 +130,7 @@ export function surfaceOf(element: Element): Element | undefined {
     );
   };
   const label = isRoomy(element) ? undefined : labelsOf(element).find(isRoomy);
-  const standsIn = label && element.matches('[type=checkbox], [type=radio], [type=file]');
+  const standsIn = label && matches(element, '[type=checkbox], [type=radio], [type=file]');
   return standsIn ? label : isShown(element) ? element : [...element.children].map(surfaceOf).find(Boolean);
 }
 

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { isSameRecord, recordText } from '../../reading/injected/records.ts';
 import type { ChangedEntry, Intent, Review } from '../act-script.ts';
 import { amountsIn, keepsMeaning } from '../same-value.ts';
@@ -50,7 +51,7 @@ function notice(event: Event): void {
   const [target] = event.composedPath();
   if (!event.isTrusted || !(target instanceof Element)) return;
   if (event.type === 'beforeinput' && edited !== target) noteSurroundings(target);
-  if (event.type === 'input') edited = target.matches('[type=checkbox], [type=radio]') ? undefined : target;
+  if (event.type === 'input') edited = matches(target, '[type=checkbox], [type=radio]') ? undefined : target;
   if (event.type === 'submit') hasSubmitted = true;
   if (event.type === 'keydown') wasChoice = undefined;
   if (event.type !== 'focusout') lastPart = partOf(target);
@@ -69,7 +70,7 @@ function notice(event: Event): void {
     entry.isAimedAt ||=
       event.type === 'pointerdown'
         ? isInside
-          ? !entry.element.matches(TEXT_INPUT)
+          ? !matches(entry.element, TEXT_INPUT)
           : isOwnButton(target, entry.element)
         : isInside;
   }
@@ -99,7 +100,7 @@ function partOf(element: Element): Element | null {
 }
 
 function isAmount({ element, wanted }: Entry): boolean {
-  return amountsIn(wanted).length > 0 && !element.matches(FINDS_CHOICES);
+  return amountsIn(wanted).length > 0 && !matches(element, FINDS_CHOICES);
 }
 
 /** Null takes what the field reads for what is wanted. */
@@ -229,8 +230,8 @@ function follow(entry: Entry): boolean {
   }
   const { element } = entry;
   if (entry.key !== keyOf(element) || !isSameRecord(entry.record, recordText(element), element)) return false;
-  if (!element.matches(TEXT_INPUT) || !hasChanged(entry)) return true;
-  if (element.matches(':disabled')) return false;
+  if (!matches(element, TEXT_INPUT) || !hasChanged(entry)) return true;
+  if (matches(element, ':disabled')) return false;
   // A grid has one editor for all its cells, which it hides or moves on.
   return !isOutOfSight(element) && !(element === focused() && boxOf(element) !== entry.box && isPlaced(element));
 }
@@ -245,7 +246,7 @@ function isPlaced(element: Element): boolean {
 function keyOf(element: Element): string {
   const label = element.ariaLabel ?? labelsOf(element)[0]?.firstChild?.textContent;
   const name = element.getAttribute('name') || label || element.id || element.getAttribute('placeholder');
-  return [location.pathname, element.getAttribute('type'), name, element.matches('[type=radio]') && label].join('\n');
+  return [location.pathname, element.getAttribute('type'), name, matches(element, '[type=radio]') && label].join('\n');
 }
 
 function read(element: Element): string {

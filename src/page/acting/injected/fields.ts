@@ -1,4 +1,5 @@
 import { editorInput, editorSurface, isEditableCode } from '../../injected/editor.ts';
+import { matches } from '../../injected/members.ts';
 import type { Field, Range, SelectOption } from '../act-script.ts';
 import { stateInClass } from './class-state.ts';
 import { afterInput, forgetInput } from './drawing.ts';
@@ -28,7 +29,7 @@ let muted = new AbortController();
 
 export function control(element: Element): Element {
   const editor = editorInput(element);
-  if (editor || element.matches(CONTROL)) return editor ?? element;
+  if (editor || matches(element, CONTROL)) return editor ?? element;
   const labelled = element.closest('a, button') ? null : element.closest('label')?.control;
   const inner = [element, element.shadowRoot].flatMap((root) => [...(root?.querySelectorAll(CONTROL) ?? [])]);
   return labelled ?? (inner.length === 1 ? inner[0] : undefined) ?? element;
@@ -37,7 +38,7 @@ export function control(element: Element): Element {
 export function field(element: Element): Field {
   const input = element as HTMLInputElement;
   const isEditor = editorSurface(element) !== undefined || isEditableCode(element);
-  const kind = isEditor ? 'editor' : (KINDS.find(([, selector]) => element.matches(selector))?.[0] ?? 'other');
+  const kind = isEditor ? 'editor' : (KINDS.find(([, selector]) => matches(element, selector))?.[0] ?? 'other');
   const aria = element.ariaChecked ?? element.ariaPressed ?? element.ariaSelected;
   const hasValue = !['rich', 'other', 'slider', 'editor'].includes(kind);
   const value = hasValue ? input.value : ((editorSurface(element) ?? (element as HTMLElement)).innerText ?? '');
@@ -50,9 +51,9 @@ export function field(element: Element): Field {
         ? [...element.selectedOptions].map(({ label }) => label).join(', ')
         : (element.ariaValueNow ?? value),
     isReadOnly: input.readOnly === true,
-    isDisabled: element.matches(':disabled'),
+    isDisabled: matches(element, ':disabled'),
     isSecret:
-      element.matches(SECRET) ||
+      matches(element, SECRET) ||
       (kind === 'text' && getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none'),
     hasFocus: element === focused(),
     isAllSelected:
@@ -104,7 +105,7 @@ export function range(element: Element): Range {
 export function focused(): Element | null {
   let element = document.activeElement;
   while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
-  const isElsewhere = !document.hasFocus() || element?.matches('iframe, frame, body:read-only');
+  const isElsewhere = !document.hasFocus() || matches(element, 'iframe, frame, body:read-only');
   return isElsewhere ? null : element;
 }
 
@@ -163,7 +164,7 @@ export function options(select: Element): SelectOption[] {
   return [...(select as HTMLSelectElement).options].map((option) => ({
     label: option.label.replace(/\s+/g, ' ').trim(),
     value: option.value,
-    disabled: option.matches(':disabled'),
+    disabled: matches(option, ':disabled'),
     selected: option.selected,
   }));
 }
@@ -181,7 +182,7 @@ export function announce(element: Element): void {
 }
 
 export function secretValues(): string[] {
-  const inputs = [...secretFieldsIn(document), focused()].filter((input) => input?.matches(SECRET));
+  const inputs = [...secretFieldsIn(document), focused()].filter((input) => matches(input, SECRET));
   return inputs.map((input) => (input as HTMLInputElement).value);
 }
 

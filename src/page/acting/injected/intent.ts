@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import type { Aim, Intent } from '../act-script.ts';
 import { amountsIn } from '../same-value.ts';
 import { editedField, standsForField } from './entries.ts';
@@ -18,7 +19,7 @@ const SENDS = /^\W*(add|save|send|submit|pay|apply|ok|create|update|confirm|sear
 /** What a click on the element means for the values entered so far. `isListed`: it is known to be an item of a dropdown. */
 export function aim(element: Element, isListed = false): Aim {
   const chain = lineage(element);
-  const within = (selector: string): Element | undefined => chain.find((link) => link.matches(selector));
+  const within = (selector: string): Element | undefined => chain.find((link) => matches(link, selector));
   const button = within(BUTTON);
   const words = wordsOf(button ?? element);
   const field = editedField();
@@ -27,7 +28,7 @@ export function aim(element: Element, isListed = false): Aim {
     within(CHOICE) || (isListed && !isCommand) || (field && !within(FIELD) && isSuggestion(chain, field, words));
   const intents: [Intent, unknown][] = [
     ['choose', isChoice],
-    ['enter', within(OPENS_LIST) || (button ?? within(FIELD))?.matches(FIELD) || chain.some(standsForField)],
+    ['enter', within(OPENS_LIST) || matches(button ?? within(FIELD), FIELD) || chain.some(standsForField)],
     ['send', SENDS.test(words) && !within(AWAY) && !isHelper(button)],
     ['leave', within(AWAY) || within('nav a') || CANCELS.test(words) || CANCELS_ABROAD.test(words)],
   ];
@@ -58,8 +59,8 @@ function isSuggestion(chain: Element[], field: Element, words: string): boolean 
   const repeats = /\p{L}/u.test(typed) && words.toLowerCase().includes(typed);
   const isListed =
     outside.some(cameWithFocus) &&
-    outside.some((link) => link.matches('li, td') || /absolute|fixed/.test(getComputedStyle(link).position));
-  const isButton = outside.some((link) => link.matches(BUTTON));
+    outside.some((link) => matches(link, 'li, td') || /absolute|fixed/.test(getComputedStyle(link).position));
+  const isButton = outside.some((link) => matches(link, BUTTON));
   return !SENDS.test(words) && (isButton ? repeats && isListed : repeats || isListed);
 }
 

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { isShown } from './click-point.ts';
 import { focused, TEXT_INPUT, WIDEST_BOX_PX } from './fields.ts';
 import { lineage } from './tree.ts';
@@ -25,7 +26,7 @@ addEventListener(
 addEventListener(
   'pointerdown',
   (event) => {
-    const isOnGrid = document.elementsFromPoint(event.x, event.y).some((each) => each.matches(GRID));
+    const isOnGrid = document.elementsFromPoint(event.x, event.y).some((each) => matches(each, GRID));
     pressed = isOnGrid && event.target instanceof Element ? event.target : undefined;
   },
   { capture: true, passive: true },
@@ -93,5 +94,5 @@ function isLimited(maxLength: number): boolean {
 }
 
 function isTextInput(target: EventTarget | undefined): target is HTMLInputElement {
-  return target instanceof Element && target.matches(TEXT_INPUT);
+  return target instanceof Element && matches(target, TEXT_INPUT);
 }

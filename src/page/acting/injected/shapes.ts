@@ -1,3 +1,5 @@
+import { parentElement } from '../../injected/members.ts';
+
 // Elements that a pointer meets somewhere other than in the middle of their box, or that have no box.
 
 type Point = { x: number; y: number };
@@ -22,8 +24,8 @@ export function rectsOf(element: Element): DOMRect[] {
 /** The element whose visibility and place in the page count for this one. */
 export function carrierOf(element: Element): Element {
   if (element instanceof HTMLAreaElement) return imageOf(element) ?? element;
-  const hasNoBox = element.parentElement && getComputedStyle(element).display === 'contents';
-  return hasNoBox ? carrierOf(element.parentElement) : element;
+  const parent = parentElement(element);
+  return parent && getComputedStyle(element).display === 'contents' ? carrierOf(parent) : element;
 }
 
 /** More points to try, where the element is not the rectangle that its box is. */

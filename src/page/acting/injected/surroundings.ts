@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { amountsIn, keepsMeaning } from '../same-value.ts';
 import { TEXT_INPUT } from './fields.ts';
 import { lineage } from './tree.ts';
@@ -15,7 +16,7 @@ addEventListener(
   'focusin',
   (event) => {
     const [target] = event.composedPath();
-    if (!(target instanceof Element) || !target.matches(`${TEXT_INPUT}, :read-write`)) return;
+    if (!(target instanceof Element) || !matches(target, `${TEXT_INPUT}, :read-write`)) return;
     touched = new WeakSet();
     observer.disconnect();
     for (const root of new Set([document, target.getRootNode()]))

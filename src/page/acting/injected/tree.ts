@@ -1,6 +1,8 @@
+import { assignedSlot, parentNode } from '../../injected/members.ts';
+
 /** The parent as the page is drawn: through slots and out of shadow roots. */
 export function parentOf(node: Node): Element | null {
-  const parent = (node as Element).assignedSlot ?? node.parentNode;
+  const parent = (node instanceof Element ? assignedSlot(node) : (node as Text).assignedSlot) ?? parentNode(node);
   return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
 }
 

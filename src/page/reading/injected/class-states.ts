@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { parentOf } from './dom.ts';
 import { live, perCall } from './kept/memo.ts';
 import { elementsIn } from './likeness.ts';
@@ -18,8 +19,8 @@ const DECLARED = '[aria-selected], [aria-pressed], [aria-current], [aria-checked
 export function classStatesOf(control: Element): string[] {
   const parent = parentOf(control);
   const isWrapped = parent?.localName === 'li' && live(() => parent.childElementCount === 1);
-  if (!control.firstElementChild && !isWrapped && !control.matches(MAY_TELL)) return [];
-  if (control.matches(DECLARED)) return [];
+  if (!control.firstElementChild && !isWrapped && !matches(control, MAY_TELL)) return [];
+  if (matches(control, DECLARED)) return [];
   const inner = [...control.querySelectorAll(':not(svg *)')];
   const isOwn = (part: Element): boolean =>
     !part.closest('button, a, input') || part.closest('button, a, input') === control;
@@ -54,7 +55,7 @@ const stateIn = perCall((name: string): string[] => {
 /** On a button it is an icon. */
 function isTick(part: Element): boolean {
   if (!TICK.test(part.getAttribute('class') ?? '') || part.closest('button') || part.textContent.trim()) return false;
-  return part.matches('svg, i, img') && part.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  return matches(part, 'svg, i, img') && part.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 }
 
 /** Of three or more like controls, the one whose other classes make it look different, as the current tab does. */

@@ -1,13 +1,5 @@
+import { firstChild, nextSibling, nodeType, parentNode, shadowRoot } from '../../injected/members.ts';
 import { kept } from './kept/memo.ts';
-
-// A form's fields shadow its properties (<input name="parentNode">), and a walk along those would never end.
-const getter = <T>(name: string): ((node: Node) => T) => {
-  const get = Object.getOwnPropertyDescriptor(Node.prototype, name)?.get as () => T;
-  return (node) => get.call(node);
-};
-const firstChild = getter<Node | null>('firstChild');
-const nextSibling = getter<Node | null>('nextSibling');
-const parentNode = getter<Node | null>('parentNode');
 
 const closedRoots = new WeakMap<Element, ShadowRoot>();
 
@@ -16,15 +8,15 @@ export function noteShadowRoots(...roots: ShadowRoot[]): void {
 }
 
 export function shadowOf(element: Element): ShadowRoot | undefined {
-  return element.shadowRoot ?? closedRoots.get(element);
+  return shadowRoot(element) ?? closedRoots.get(element);
 }
 
 export function isElement(node: Node): node is Element {
-  return node.nodeType === Node.ELEMENT_NODE;
+  return nodeType(node) === Node.ELEMENT_NODE;
 }
 
 export function isText(node: Node): node is Text {
-  return node.nodeType === Node.TEXT_NODE;
+  return nodeType(node) === Node.TEXT_NODE;
 }
 
 /** The children as they are drawn: those of the shadow root, or what a slot was given. */

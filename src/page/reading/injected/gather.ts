@@ -1,4 +1,5 @@
 import { nextFrame } from '../../injected/frame.ts';
+import { matches } from '../../injected/members.ts';
 import type { Extracted, GatherProgress, Search } from '../reading-script.ts';
 import { ancestorsOf, closest, descendantsOf, parentOf } from './dom.ts';
 import { extract, isRowIn, listOf, sheetOf } from './extract.ts';
@@ -82,7 +83,7 @@ export class Gathering {
       return;
     }
     const areRows = isRowIn(sheet, elements.at(-1) as Element);
-    const table = closest(list, (outer) => outer.matches('table, [role=grid], [role=table], [role=treegrid]'));
+    const table = closest(list, (outer) => matches(outer, 'table, [role=grid], [role=table], [role=treegrid]'));
     const root = areRows || elements.length > 1 ? (sheet.titles && table) || list : elements[0];
     this.#roots = ancestorsOf(root ?? list);
     this.#search = areRows ? search : undefined;

@@ -1,3 +1,5 @@
+import { matches } from '../../injected/members.ts';
+
 // What tells a nameless control from the others.
 
 const MEANING_ATTRIBUTES = [
@@ -38,7 +40,7 @@ export function hintOf(control: Element): string {
     const attributes = MEANING_ATTRIBUTES.map((name) => part.getAttribute(name)?.trim().replaceAll(' ', '-'));
     const icon = [...part.classList].find((name) => ICON_CLASS.test(name));
     const file =
-      part.matches('use, img') &&
+      matches(part, 'use, img') &&
       (part.getAttribute('href') ?? part.getAttribute('xlink:href') ?? part.getAttribute('src'));
     const picture = file && !file.startsWith('data:') && /([\w-]+)(\.\w+)?(\?.*)?$/.exec(file.slice(-100))?.[1];
     const word = [...attributes, icon, picture].find((each) => each && isTelling(each));

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { even } from '../notation.ts';
 import { type Box, type Content, findBoxes, isBox, plainText } from './boxes.ts';
 import { hrefOf } from './fields.ts';
@@ -238,5 +239,5 @@ function ownName({ element, role }: Box): string | undefined {
   const telling = [...element.classList].find((name) => name.length > 2 && !STYLING.test(name));
   if (telling) return even(telling.split('__').at(-1) || telling);
   if (role === 'heading') return 'title';
-  return element.parentElement?.matches('h1, h2, h3, h4, h5, h6') ? undefined : NAMES_BY_TAG.get(element.localName);
+  return matches(element.parentElement, 'h1, h2, h3, h4, h5, h6') ? undefined : NAMES_BY_TAG.get(element.localName);
 }

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { childrenOf, isElement, isText } from './dom.ts';
 import { kept, perCall } from './kept/memo.ts';
 import { isNeverDrawn } from './visibility.ts';
@@ -18,7 +19,7 @@ export function hasOwnText(element: Element): boolean {
 }
 
 export function isControl(element: Element): boolean {
-  return element.matches(CONTROL);
+  return matches(element, CONTROL);
 }
 
 /** The controls in an element, and the outermost elements that have text of their own. */

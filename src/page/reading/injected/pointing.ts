@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { parentOf } from './dom.ts';
 import { noteChanged } from './kept/keeping.ts';
 import { live } from './kept/memo.ts';
@@ -30,9 +31,9 @@ function signOn(element: Element, { cursor }: CSSStyleDeclaration): ClickSign | 
     if (!parent || getComputedStyle(parent).cursor !== cursor) return 'cursor';
     // An icon in something that takes clicks has the same cursor, but says that it does something else.
     if (
-      element.matches('[data-action], [aria-label], [title]') &&
+      matches(element, '[data-action], [aria-label], [title]') &&
       !element.textContent.trim() &&
-      !element.matches('img')
+      !matches(element, 'img')
     )
       return 'listener';
   }

@@ -1,3 +1,4 @@
+import { parentElement } from '../../injected/members.ts';
 import { quote } from '../notation.ts';
 import { textOf } from './boxes.ts';
 import { childrenOf, closest, isElement, parentOf } from './dom.ts';
@@ -62,8 +63,11 @@ export function scopeOf(record: Element, keys: Key[], element: Element): string 
 export function around(piece: Piece, inside: Element[]): string {
   const { element, text } = piece;
   const steps: string[] = [];
-  for (let up = element; up.parentElement && !inside.every((each) => holds(up, each)); up = up.parentElement)
+  let up = element;
+  for (let outer = parentElement(up); outer && !inside.every((each) => holds(up, each)); outer = parentElement(up)) {
     steps.push('..');
+    up = outer;
+  }
   const anchor = textOf(element) === text ? `text=${quote(text)}` : `text=~${quote(text)} >> ${has(piece)}`;
   return steps.length > 0 ? `${anchor} >> xpath=${steps.join('/')}` : anchor;
 }

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { even } from '../notation.ts';
 import { childrenOf, isElement, isText, parentOf } from './dom.ts';
 import { kept, live, perCall } from './kept/memo.ts';
@@ -82,7 +83,7 @@ export function dataIn(element: Element): string[] {
 
 /** Its words change with its state, as from Play to Pause. */
 function isWidget(element: Element): boolean {
-  return element.matches('button, select, textarea, [role=button], [role=combobox], [role=menu], [contenteditable]');
+  return matches(element, 'button, select, textarea, [role=button], [role=combobox], [role=menu], [contenteditable]');
 }
 
 /** The pieces of text in the element's record; none if it is in no record. */

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { closest, parentOf } from './dom.ts';
 import { live } from './kept/memo.ts';
 
@@ -95,7 +96,7 @@ function nativeRole(element: Element): string {
       return isLabelled(element) ? 'region' : '';
     case 'header':
     case 'footer':
-      if (closest(parentOf(element), (outer) => outer.matches('article, aside, main, nav, section'))) return '';
+      if (closest(parentOf(element), (outer) => matches(outer, 'article, aside, main, nav, section'))) return '';
       return tag === 'header' ? 'banner' : 'contentinfo';
     case 'li':
       return element.parentElement && declaredRole(element.parentElement) === 'none' ? '' : 'listitem';

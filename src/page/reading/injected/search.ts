@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { even } from '../notation.ts';
 import { Exposure, type Findings, type Scope, type Search } from '../reading-script.ts';
 import type { TextMatch } from '../target.ts';
@@ -155,7 +156,7 @@ function labelled(elements: Element[], match: TextMatch): Element[] {
   const found = elements.filter((element) => {
     const labels = labelsOf(element);
     if (labels.some((label) => fits(textOf(label), match))) return true;
-    const hasLabel = labels.length > 0 || element.matches('[aria-label], [aria-labelledby], [placeholder]');
+    const hasLabel = labels.length > 0 || matches(element, '[aria-label], [aria-labelledby], [placeholder]');
     return hasLabel && fits(nameOf(element), match);
   });
   return preferringControls(found.length > 0 ? found : underLegend(elements, match));
@@ -164,7 +165,7 @@ function labelled(elements: Element[], match: TextMatch): Element[] {
 /** A field may have no label but the legend of its group. */
 function underLegend(elements: Element[], match: TextMatch): Element[] {
   const groups = elements.filter((element) => element.localName === 'fieldset' && fits(nameOf(element), match));
-  const isField = (element: Element): boolean => FIELDS.has(roleOf(element)) || element.matches('input[type=file]');
+  const isField = (element: Element): boolean => FIELDS.has(roleOf(element)) || matches(element, 'input[type=file]');
   const fields = groups.flatMap((group) => descendantsOf(group).filter(isField));
   return fields.filter((field) => !fields.some((outer) => outer !== field && outer.contains(field)));
 }
@@ -180,7 +181,7 @@ function bySelector(selector: string, elements: Element[], roots: Root[]): Eleme
   const direct = new Set(roots.flatMap((root) => [...root.querySelectorAll(anchored)]));
   const trees = new Set(roots.map((root) => root.getRootNode()));
   const found = elements.filter(
-    (element) => direct.has(element) || (!trees.has(element.getRootNode()) && element.matches(anchored)),
+    (element) => direct.has(element) || (!trees.has(element.getRootNode()) && matches(element, anchored)),
   );
   return [...new Set([...found, ...direct])];
 }

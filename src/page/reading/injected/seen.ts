@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { parentOf } from './dom.ts';
 import { perCall } from './kept/memo.ts';
 
@@ -20,7 +21,7 @@ export function isSeen(element: Element): boolean {
   const range = new Range();
   range.selectNodeContents(element);
   const hasOnlyText =
-    element.childElementCount === 0 && element.textContent.trim() !== '' && !element.matches('textarea, option');
+    element.childElementCount === 0 && element.textContent.trim() !== '' && !matches(element, 'textarea, option');
   if (hasOnlyText && !hasInk(element)) return false;
   return overlaps(element.getClientRects(), areaOf(element)) || overlaps(range.getClientRects(), areaInside(element));
 }
@@ -90,7 +91,7 @@ const areaInside = perCall((element: Element): Area => {
 function areaAround(element: Element, position: string): Area {
   const parent = parentOf(element);
   if (!parent) return pageArea();
-  if (element.matches(':modal, :popover-open') && position === 'fixed') return viewport();
+  if (matches(element, ':modal, :popover-open') && position === 'fixed') return viewport();
   if (position !== 'fixed' && position !== 'absolute') return areaInside(parent);
   for (let outer: Element | undefined = parent; outer; outer = parentOf(outer)) {
     const style = getComputedStyle(outer);

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { quote } from '../notation.ts';
 import type { OwnTargets, RecordTargets, SelectorCandidates } from '../reading-script.ts';
 import { textOf } from './boxes.ts';
@@ -144,7 +145,7 @@ function labelBefore(element: Element): Piece | undefined {
   for (const outer of [element, ...ancestorsOf(element)].slice(0, MOST_WRAPPERS)) {
     const before = outer.previousElementSibling;
     if (!before) continue;
-    if (textOf(before).length > LONGEST_LABEL || before.matches('button, a, :has(button, a, input, select)')) break;
+    if (textOf(before).length > LONGEST_LABEL || matches(before, 'button, a, :has(button, a, input, select)')) break;
     return isVisible(before) ? piecesIn(before)[0] : undefined;
   }
   return undefined;

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { focusedElement, parentOf } from './dom.ts';
 import { checkedState } from './fields.ts';
 import { apart, live, pageWide, perCall } from './kept/memo.ts';
@@ -29,11 +30,11 @@ export function statesOf(element: Element, role: string): string[] {
     takesInput && (is('readonly') || element.hasAttribute('readonly')) && 'readonly',
     takesInput && (is('required') || element.hasAttribute('required')) && 'required',
     takesInput &&
-      (!/^(false)?$/.test(aria('invalid') ?? '') || live(() => element.matches(':user-invalid'))) &&
+      (!/^(false)?$/.test(aria('invalid') ?? '') || live(() => matches(element, ':user-invalid'))) &&
       'invalid',
     takesInput && (is('multiselectable') || element.hasAttribute('multiple')) && 'multiple',
     role.endsWith('dialog') &&
-      (is('modal') || element.matches(':modal') || element === overlayOf(document)?.dialog) &&
+      (is('modal') || matches(element, ':modal') || element === overlayOf(document)?.dialog) &&
       'modal',
     is('busy') && 'busy',
     !!isFocused(element) && role !== 'iframe' && 'focused',
@@ -46,7 +47,7 @@ export function levelOf(heading: Element): number {
 
 function isDisabled(element: Element): boolean {
   // The attributes of ancestors need no asking again.
-  return element.matches(':disabled') || apart(() => isInDisabled(element));
+  return matches(element, ':disabled') || apart(() => isInDisabled(element));
 }
 
 const isInDisabled = perCall((element: Element): boolean => {

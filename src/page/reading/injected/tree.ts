@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { FRAME_MARK, REF_MARK } from '../notation.ts';
 import { Exposure } from '../reading-script.ts';
 import { type Box, type Content, findBoxes, isBox, plainText } from './boxes.ts';
@@ -83,7 +84,7 @@ function addBox(box: Box, outer: Context, flow: Flow): void {
 /** As the cross of a tab does: it has a listener of its own, and is a small part of the control. */
 function actsApart({ element }: Box, control: Element): boolean {
   const isSmall = (): boolean => element.getBoundingClientRect().width < control.getBoundingClientRect().width / 2;
-  return hasListener(element) && !control.matches('button') && live(isSmall);
+  return hasListener(element) && !matches(control, 'button') && live(isSmall);
 }
 
 function inLabel(label: HTMLLabelElement, context: Context): Context {
@@ -148,7 +149,7 @@ function onlyWraps(box: Box, name: string, lines: Line[]): boolean {
     return false;
   const widthOf = ({ element }: Box): number => element.getBoundingClientRect().width;
   const hasState =
-    box.element.matches('a[href], [aria-expanded], [aria-pressed], [aria-current]') ||
+    matches(box.element, 'a[href], [aria-expanded], [aria-pressed], [aria-current]') ||
     classStatesOf(box.element).length > 0;
   return !hasState && (!!box.role || live(() => widthOf(inner) * 2 > widthOf(box)));
 }

@@ -1,3 +1,4 @@
+import { matches } from '../../injected/members.ts';
 import { Exposure } from '../reading-script.ts';
 import { childrenOf, closest, focusedElement, isElement, parentOf } from './dom.ts';
 import { labelsOf } from './fields.ts';
@@ -78,7 +79,7 @@ export function isAriaHidden(element: Element): boolean {
 
 /** The modal dialog on top. All else is inert while there is one, so it has the focus unless nothing does. */
 export const topModal = perCall((root: Document): Element | undefined => {
-  const isModal = (element: Element): boolean => element.localName === 'dialog' && element.matches(':modal');
+  const isModal = (element: Element): boolean => element.localName === 'dialog' && matches(element, ':modal');
   return closest(focusedElement(), isModal) ?? [...root.querySelectorAll('dialog:modal')].at(-1);
 });
 

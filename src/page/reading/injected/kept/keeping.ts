@@ -1,4 +1,5 @@
 import { EVERYTHING } from '../../../injected/change.ts';
+import { matches } from '../../../injected/members.ts';
 import { isElement, parentOf, shadowOf } from '../dom.ts';
 import { changedPageWide, forget, forgetAll, withKept } from './memo.ts';
 import { restyledElements, styleTextLength } from './styles.ts';
@@ -73,7 +74,7 @@ function note(records: MutationRecord[]): void {
   for (const { type, target, addedNodes, removedNodes } of records) {
     const element = isElement(target) ? target : target.parentElement;
     // An attribute can switch a style sheet on, and leave the sheet as it was.
-    if (type === 'attributes' && element?.matches('link, style')) changed.add(document.documentElement);
+    if (type === 'attributes' && matches(element, 'link, style')) changed.add(document.documentElement);
     if (element) (type === 'attributes' ? changed : edited).add(element);
     for (const node of addedNodes) if (isElement(node)) changed.add(node);
     if (elements && [...addedNodes, ...removedNodes].some(isElement)) elements = undefined;

@@ -1,3 +1,4 @@
+import { matches } from '../../../injected/members.ts';
 import { even } from '../../notation.ts';
 import type { Part } from '../../part.ts';
 import { ancestorsOf, closest, parentOf } from '../dom.ts';
@@ -227,7 +228,7 @@ export function saysLoading(element: Element): boolean {
   if (textLength(element) > LITTLE_TEXT) return false;
   const text = shownText(element);
   if (text) return SAYS_LOADING.test(text);
-  return [element, ...element.querySelectorAll(SPINNER)].some((each) => each.matches(SPINNER) && isShowing(each));
+  return [element, ...element.querySelectorAll(SPINNER)].some((each) => matches(each, SPINNER) && isShowing(each));
 }
 
 export function isLoading(list: Element): boolean {
@@ -253,7 +254,7 @@ function statedCount(list: Element): number {
 /** An empty element after the rows, by which a page may learn that their end has come into view. */
 export function sentinelsOf(list: Element): Element[] {
   const drawn = 'img, input, button, svg, iframe, canvas, hr';
-  return followersOf(list).filter((each) => !shownText(each) && !each.matches(`${drawn}, :has(${drawn})`));
+  return followersOf(list).filter((each) => !shownText(each) && !matches(each, `${drawn}, :has(${drawn})`));
 }
 
 function endless(list: Element): Part | undefined {
@@ -286,7 +287,7 @@ export function partOf(list: Element, shown: () => number): Part | undefined {
 export function announcedPart(list: Element, shown: number): Part | undefined {
   const followers = followersOf(list);
   const offersMore = (each: Element): boolean =>
-    each.matches('button:enabled, a, [role=button]') && SAYS_MORE.test(shownText(each));
+    matches(each, 'button:enabled, a, [role=button]') && SAYS_MORE.test(shownText(each));
   const outside = followers.filter((each) => !list.contains(each) || SAYS_MORE.test(shownText(each)));
   if (outside.some((each) => [each, ...each.querySelectorAll('*')].some(offersMore))) return { why: 'more' };
   const [after, before] = [followers, leadersOf(list)].map((near) => near.map(shownText).filter(Boolean)) as [
@@ -315,5 +316,5 @@ function leadersOf(list: Element): Element[] {
   return ancestorsOf(list)
     .slice(0, MOST_LEVELS)
     .flatMap((outer) => outer.previousElementSibling ?? [])
-    .filter((each) => textLength(each) < LITTLE_TEXT && !each.matches('thead, colgroup'));
+    .filter((each) => textLength(each) < LITTLE_TEXT && !matches(each, 'thead, colgroup'));
 }

@@ -1,3 +1,4 @@
+import { matches } from '../../../injected/members.ts';
 import { even } from '../../notation.ts';
 import { parentOf } from '../dom.ts';
 import { perCall } from '../kept/memo.ts';
@@ -48,7 +49,7 @@ function linesAbove(row: Element): Element[] {
     const [siblings, index] = [elementsIn(outer), indexesIn(outer).get(inner) ?? 0];
     const near = siblings.slice(Math.max(0, index - NEIGHBOURS), index).reverse();
     for (const sibling of new Set([...near, ...siblings.slice(0, Math.min(index, NEIGHBOURS)).reverse()]))
-      if (!sibling.matches('table, nav, [role=grid], [role=table]')) lines.push(...linesIn(sibling, 0));
+      if (!matches(sibling, 'table, nav, [role=grid], [role=table]')) lines.push(...linesIn(sibling, 0));
     inner = outer;
   }
   return lines;
@@ -92,7 +93,7 @@ export function areTitlesOver(cells: Element[], rows: (Element | undefined)[][])
   const isTitle = (cell: Element): boolean =>
     wordsIn(cell).length <= LONGEST_TITLE &&
     !/\d[.,:/-]\d|^\d{1,3}$|:$/.test(wordsIn(cell)) &&
-    !cell.matches('label, dt');
+    !matches(cell, 'label, dt');
   const kindOf = (cell: Element): string => `${cell.localName} ${saysHeader(cell)} ${lookOf(cell)}`;
   const kinds = new Set(titled.map(kindOf));
   if (titled.length < 2 || kinds.size > 1 || !titled.every(isTitle)) return false;
@@ -120,10 +121,10 @@ function standsOver(line: Element, titled: Element[], rows: Element[]): boolean 
     .flatMap(split)
     .map(rectOf);
   const edges = titled.map(rectOf).map(({ left, right }) => {
-    const matches = rects.map(
+    const sharedEdges = rects.map(
       (rect) => Number(Math.abs(rect.left - left) <= SHIFT_PX) + Number(Math.abs(rect.right - right) <= SHIFT_PX),
     );
-    return Math.max(...matches);
+    return Math.max(...sharedEdges);
   });
   const share = (least: number): number => edges.filter((count) => count >= least).length / edges.length;
   if (line.querySelector(HEADING) && titled.length < 3) return false;

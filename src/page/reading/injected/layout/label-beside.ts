@@ -1,3 +1,4 @@
+import { matches } from '../../../injected/members.ts';
 import { even } from '../../notation.ts';
 import { childrenOf, closest, isElement, isText, parentOf } from '../dom.ts';
 import { perCall } from '../kept/memo.ts';
@@ -85,7 +86,7 @@ function isPresent(node: Node): boolean {
 }
 
 function holdsField(node: Node | undefined): boolean {
-  return !!node && isElement(node) && (node.matches(FIELD) || node.querySelector(FIELD) !== null);
+  return !!node && isElement(node) && (matches(node, FIELD) || node.querySelector(FIELD) !== null);
 }
 
 function textOf(node: Node): string {
@@ -108,7 +109,7 @@ function isLabelFor(field: Element, node: Node): boolean {
     )
       return false;
     if (
-      node.matches('h1, h2, h3, legend') ||
+      matches(node, 'h1, h2, h3, legend') ||
       node.querySelector('a[href], h1, h2, h3, [role]:not([role=img], [role=presentation])')
     )
       return false;

@@ -1,3 +1,4 @@
+import { matches } from '../../../injected/members.ts';
 import { ancestorsOf, closest, parentOf } from '../dom.ts';
 import { isInCodeEditor } from '../editors.ts';
 import { labelsOf } from '../fields.ts';
@@ -185,7 +186,7 @@ function hasData(element: Element): boolean {
 function isFormField(element: Element): boolean {
   const leaves = leavesIn(element);
   const texts = leaves.filter((leaf) => !isControl(leaf) && !leaf.closest('label'));
-  const fields = leaves.filter((leaf) => leaf.matches(TEXT_FIELD));
+  const fields = leaves.filter((leaf) => matches(leaf, TEXT_FIELD));
   const hasLabel = leaves.some((leaf) => leaf.closest('label') ?? (isControl(leaf) && labelsOf(leaf).length > 0));
   if (leaves.some((leaf) => leaf.localName === 'button' && leaf.textContent.trim())) return false;
   return hasLabel ? texts.length <= 1 : fields.length > 0 && texts.length <= fields.length;
