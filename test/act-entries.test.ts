@@ -365,6 +365,46 @@ test('a choice or a tick that sends a changed amount by a listener is no success
   await act(fill('#amount', '1000'));
 });
 
+test('nor is one that sends an emptied field, an unticked box or another option, by whatever method', async () => {
+  const site = rig.pages.serve('');
+  const controls = `<select id=payee name=payee><option value=7>Nobody<option value=8>Acme</select>
+    <input type=checkbox id=agree name=agree><input type=hidden name=token value=t>
+    <select id=speed name=speed><option>Later<option>Now</select>`;
+  const undoing = (undo: string, how: string) =>
+    open(form(`note.oninput = () => { ${undo} }; speed.onchange = () => ${how};`, controls));
+  const post = (body: string) => `fetch('${site}', { method: 'POST', body: ${body} })`;
+  const cases = [
+    [fill('#amount', '12.50'), 'amount.value = ""', post('JSON.stringify({ amount: amount.value })')],
+    [{ action: 'check', target: '#agree' }, 'agree.checked = false', post('new URLSearchParams(new FormData(pay))')],
+    [{ action: 'check', target: '#agree' }, 'agree.checked = false', post('JSON.stringify({ agree: agree.checked })')],
+    [select('#payee', 'Acme'), 'payee.selectedIndex = 0', post('"payee=" + payee.value')],
+    [fill('#amount', '12.50'), 'amount.value = 99', `Object.assign(pay, { action: '${site}' }).submit()`],
+  ] as const;
+  const rest = [fill('#note', 'Rent'), select('#speed', 'Now')];
+  for (const [entry, undo, how] of cases) {
+    await undoing(undo, how);
+    failed(await tryAct(entry, ...rest), 'ACTION_FAILED', /now reads.*may have sent it/);
+    await undoing('', how);
+    await act(entry, ...rest);
+  }
+  for (const lookUp of [
+    post('"token=t&speed=Now"'),
+    `fetch('${site}?amount=')`,
+    `location.assign('${site}?speed=Now')`,
+  ]) {
+    await undoing('amount.value = ""', lookUp);
+    await act(fill('#amount', '12.50'), ...rest);
+  }
+  // Putting it right sends the form too.
+  for (const [entry, undo] of cases) {
+    await undoing(
+      `${undo}; pay.oninput = (event) => event.target === note || ${post('new URLSearchParams(new FormData(pay))')}`,
+      '0',
+    );
+    assert.match(await act(entry, fill('#note', 'Rent'), entry), /POST/);
+  }
+});
+
 test('an amount that is shown as another once its field has hidden stops the submit', async () => {
   const { run } = await open(
     form(`${GERMAN}

@@ -81,6 +81,8 @@ export interface ChangedEntry {
   wanted: string;
   shown: string;
   form: number;
+  /** What its field would send now, whether a box is ticked, and the names of the other fields that its form shows. */
+  submits: { name: string; value: string | boolean; namesBeside: string[] };
   /** It has changed since the review before. */
   isNew: boolean;
 }

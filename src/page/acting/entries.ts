@@ -1,4 +1,3 @@
-import { unescape as decode } from 'node:querystring';
 import { ignore } from '../../base/errors.ts';
 import type { Frame } from '../frames.ts';
 import type { Request } from '../request.ts';
@@ -6,13 +5,21 @@ import type { Traffic } from '../traffic.ts';
 import type { PageWork } from '../work/work.ts';
 import { type Handle, lostItsDocument } from '../world.ts';
 import { ACT } from './act.ts';
-import type { ChangedEntry, Intent } from './act-script.ts';
-import { amountsIn } from './same-value.ts';
+import type { ChangedEntry, Field, Intent } from './act-script.ts';
+import { carriesEntry, carriesText } from './sent-values.ts';
 
 export interface TabReview {
   /** The frame in which a field has been typed in, and not left yet. */
   editing?: Frame;
   wrong: (ChangedEntry & { frame: Frame })[];
+}
+
+interface EnteredField {
+  frame: Frame;
+  handle: Handle;
+  description: string;
+  /** As it was before the input. */
+  field: Field;
 }
 
 /** The values that were entered in a tab and are yet to be sent. Each frame keeps its own; this asks them all. */
@@ -33,13 +40,15 @@ export class Entries {
   ) {}
 
   /** Nothing waits for it: the frame gets it before any later call. */
-  note(field: { frame: Frame; handle: Handle; description: string }, wanted: string | null): void {
+  note(control: EnteredField, wanted: string | null): void {
     this.mayExist = true;
     if (wanted) this.#texts.push(wanted);
+    // Fields may share a description, as in the lines of an invoice.
     this.#wrong.entries = this.#wrong.entries.filter(
-      ({ frame, description }) => frame !== field.frame || description !== field.description,
+      ({ frame, description, shown }) =>
+        frame !== control.frame || description !== control.description || shown !== control.field.label,
     );
-    field.frame.world.call(ACT, 'noteEntry', field.handle, wanted, field.description).catch(ignore);
+    control.frame.world.call(ACT, 'noteEntry', control.handle, wanted, control.description).catch(ignore);
   }
 
   /** What the input that was sent at that time may have done to them. */
@@ -72,11 +81,14 @@ export class Entries {
     return { editing: reviews.find(({ isEditing }) => isEditing)?.frame, wrong };
   }
 
-  /** The values that were known to have changed, and that a write since then has carried all the same. */
+  /** The values that were known to have changed, and that a request since then has carried all the same. */
   sentWrong(since: number): ChangedEntry[] {
     const { entries, at } = this.#wrong;
-    const writes = entries.length > 0 ? this.#writesSince(Math.max(at, since)) : [];
-    return entries.filter(({ shown }) => writes.some((write) => carriesValue(write, shown)));
+    const requests = this.traffic.recent.filter(({ startedAt }) => startedAt >= Math.max(at, since));
+    // A form may also be sent in the address of its frame's next page.
+    const maySend = (request: Request, { id }: Frame): boolean =>
+      isWrite(request) || (request.type === 'Document' && request.sent.frameId === id);
+    return entries.filter((entry) => requests.some((each) => maySend(each, entry.frame) && carriesEntry(each, entry)));
   }
 
   hasWrittenSince(time: number): boolean {
@@ -90,38 +102,9 @@ export class Entries {
   /** The texts that writes since then have carried. Undefined if they carried none, as a look-up or analytics do. */
   #sentSince(time: number): string[] | undefined {
     const writes = this.#writesSince(time);
-    const sent = this.#texts.filter((text) => writes.some((write) => carries(write, text)));
+    const sent = this.#texts.filter((text) => writes.some((write) => carriesText(write, text)));
     return sent.length > 0 || (writes.length > 0 && this.#texts.length === 0) ? sent : undefined;
   }
-}
-
-/** Undefined if its body is not at hand. Such a write may carry anything. */
-function textOf({ url, sent: { request } }: Request): string | undefined {
-  return request.hasPostData && !request.postData
-    ? undefined
-    : decode(`${new URL(url).search} ${request.postData ?? ''}`);
-}
-
-function carries(write: Request, text: string): boolean {
-  const sent = textOf(write);
-  return sent === undefined || essence(sent).includes(essence(text));
-}
-
-/** An amount must be there as a number of its own, since the essence of 1000 is in any timestamp. */
-function carriesValue(write: Request, value: string): boolean {
-  const [sent, amounts] = [textOf(write), amountsIn(value)];
-  if (sent === undefined || amounts.length === 0) return essence(value) !== '' && carries(write, value);
-  const digitsOf = (amount: number): string[] => [
-    ...String(amount)
-      .replace(/\D/g, '')
-      .replace(/^0+(?=.)/, ''),
-  ];
-  return amounts.some((amount) => new RegExp(`(?<!\\d)0*${digitsOf(amount).join('\\D?')}0*(?!\\d)`).test(sent));
-}
-
-/** What is left of a text however a request spells it: 12.50 may go as 12.5 or as 1250. */
-function essence(text: string): string {
-  return text.toLowerCase().replace(/[^a-z1-9]/g, '');
 }
 
 export function isWrite({ method, type = 'Other' }: Request): boolean {

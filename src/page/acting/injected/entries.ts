@@ -30,6 +30,7 @@ interface Entry {
 
 const LEVELS_AROUND = 3;
 const FINDS_CHOICES = '[role=combobox], [aria-autocomplete], [list], [aria-haspopup]';
+const NAMED_FIELD = ':is(input:not([type=hidden]), select, textarea)[name]';
 /** Should nobody come to disarm it, a person must still be able to send the form. */
 const LONGEST_ARMED_MS = 20_000;
 
@@ -255,5 +256,10 @@ function read(element: Element): string {
 }
 
 function report({ element, description, wanted }: Entry, isNew: boolean): ChangedEntry {
-  return { isNew, description, wanted, shown: read(element), form: formIndexOf(element) };
+  const form = formIndexOf(element);
+  const beside = [...document.querySelectorAll(NAMED_FIELD)].filter((each) => form >= 0 && formIndexOf(each) === form);
+  const [name = '', ...namesBeside] = new Set([element, ...beside].map((each) => each.getAttribute('name') ?? ''));
+  const { value, checked } = field(element);
+  const submits = { name, value: checked === null ? value : checked === true, namesBeside };
+  return { isNew, description, wanted, shown: read(element), form, submits };
 }
