@@ -477,6 +477,19 @@ describe('a fleet', needsPostgres, () => {
           refused(await delegate({ on: 'books', ...work() }), '400 INVALID_INPUT', /carries no secret/);
     });
 
+    test('passes a task on if it has no browser', async (t) => {
+      const env = { COMET_PATH: '/no/browser', COMET_FLEET_TOKEN: bridgeToken(center, 'attic') };
+      const attic = newBridge({ env: { ...QUICK, ...env } });
+      t.after(() => attic.close());
+      attic.configure({ fleet: { url: center.url } });
+      assert.match((await attic.cli(['fleet'])).stdout, /as attic/);
+      const { error, fleet } = await center.result(await center.send('attic', { steps: [open()] }));
+      assert.match(error.message, /attic cannot do it: .*browser/i);
+      assert.equal(fleet.bridge, undefined);
+      const withoutPages = playbook('rows', [{ action: 'save', value: 'today', path: 'a.json' }]);
+      assert.equal((await center.result(await center.send('attic', withoutPages))).status, 'completed');
+    });
+
     test("sends no write that its own rule, or the sender's, denies", async (t) => {
       t.after(() => [configure(), center.configure({})]);
       const paying = async () => (await center.result(await center.send('books', { steps: [open(), ...pay] }))).error;

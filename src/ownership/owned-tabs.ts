@@ -58,6 +58,11 @@ export class OwnedTabs {
     this.groups = new OwnedGroups(registry, owner);
   }
 
+  /** Starts the browser if need be. */
+  async connect(): Promise<void> {
+    await this.#registry.connect();
+  }
+
   /** A lease that is in no tab yet. It must be released. */
   lease(options: LeaseOptions): Lease {
     return new Lease((tabId) => this.#attach(tabId, options.mode), this.#grant, options);

@@ -1,4 +1,6 @@
+import { Deadline } from '../../../base/deadline.ts';
 import { attempt, CometError } from '../../../base/errors.ts';
+import { timings } from '../../../base/timings.ts';
 import { checkSteps } from '../../../steps/check.ts';
 import { parseSteps } from '../../../steps/step.ts';
 import { type Plan, prepare } from '../../playbook/plan.ts';
@@ -22,19 +24,30 @@ export function jobFor({ work, timeoutMs }: Order, terms: CallerPolicy): Job {
 
 /** Puts the task's files into its folder, and throws if this bridge cannot do it, as far as that shows beforehand. */
 export async function unpackAndCheck(order: Order, scope: CallerScope): Promise<void> {
-  const { files, tabs } = scope;
-  for (const { path, content } of order.files) await files.write({ path }, 'file', Buffer.from(content, 'base64'));
-  const work = workOf(order.work);
-  if (work.kind === 'steps') return checkSteps(parseSteps(work.steps), scope);
+  for (const { path, content } of order.files)
+    await scope.files.write({ path }, 'file', Buffer.from(content, 'base64'));
+  const { needsBrowser } = check(workOf(order.work), scope);
+  // A browser that is only slow to start must not let the offer lapse.
+  if (needsBrowser) await new Deadline('the browser', timings.fleetOffer / 2).race(scope.tabs.connect());
+}
+
+function check(work: JobWork, scope: CallerScope): { needsBrowser: boolean } {
+  const { policy } = scope.tabs;
+  if (work.kind === 'steps') {
+    checkSteps(parseSteps(work.steps), scope);
+    return { needsBrowser: true };
+  }
   if (work.kind === 'errand') {
-    tabs.policy.checkErrands(true);
-    return void scope.perplexity();
+    policy.checkErrands(true);
+    scope.perplexity();
+    return { needsBrowser: true };
   }
   const { playbook, inputs } = prepare(work.plan, scope);
   // Only steps that are sure to be reached.
   const opening = playbook.steps.filter(({ action }) => action === 'navigate' || action === 'login');
   for (const url of knownValues(opening, 'url', playbook, inputs))
-    if (attempt(() => new URL(url).host)) tabs.policy.checkUrl(url);
+    if (attempt(() => new URL(url).host)) policy.checkUrl(url);
+  return { needsBrowser: opening.length > 0 };
 }
 
 function workOf(work: Order['work']): JobWork {
