@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { keepsMeaning } from '../src/page/acting/same-value.ts';
 import { click, failed, fill, press, select, setUpBrowsing, type } from './support/browsing.ts';
 
@@ -365,44 +365,80 @@ test('a choice or a tick that sends a changed amount by a listener is no success
   await act(fill('#amount', '1000'));
 });
 
-test('nor is one that sends an emptied field, an unticked box or another option, by whatever method', async () => {
-  const site = rig.pages.serve('');
-  const controls = `<select id=payee name=payee><option value=7>Nobody<option value=8>Acme</select>
-    <input type=checkbox id=agree name=agree><input type=hidden name=token value=t>
-    <select id=speed name=speed><option>Later<option>Now</select>`;
-  const undoing = (undo: string, how: string) =>
-    open(form(`note.oninput = () => { ${undo} }; speed.onchange = () => ${how};`, controls));
-  const post = (body: string) => `fetch('${site}', { method: 'POST', body: ${body} })`;
-  const cases = [
-    [fill('#amount', '12.50'), 'amount.value = ""', post('JSON.stringify({ amount: amount.value })')],
-    [{ action: 'check', target: '#agree' }, 'agree.checked = false', post('new URLSearchParams(new FormData(pay))')],
-    [{ action: 'check', target: '#agree' }, 'agree.checked = false', post('JSON.stringify({ agree: agree.checked })')],
-    [select('#payee', 'Acme'), 'payee.selectedIndex = 0', post('"payee=" + payee.value')],
-    [fill('#amount', '12.50'), 'amount.value = 99', `Object.assign(pay, { action: '${site}' }).submit()`],
-  ] as const;
-  const rest = [fill('#note', 'Rent'), select('#speed', 'Now')];
-  for (const [entry, undo, how] of cases) {
-    await undoing(undo, how);
-    failed(await tryAct(entry, ...rest), 'ACTION_FAILED', /now reads.*may have sent it/);
-    await undoing('', how);
-    await act(entry, ...rest);
-  }
-  for (const lookUp of [
-    post('"token=t&speed=Now"'),
-    `fetch('${site}?amount=')`,
-    `location.assign('${site}?speed=Now')`,
-  ]) {
-    await undoing('amount.value = ""', lookUp);
-    await act(fill('#amount', '12.50'), ...rest);
-  }
-  // Putting it right sends the form too.
-  for (const [entry, undo] of cases) {
-    await undoing(
-      `${undo}; pay.oninput = (event) => event.target === note || ${post('new URLSearchParams(new FormData(pay))')}`,
-      '0',
+describe('a value that the page has undone', () => {
+  const CONTROLS = `<select id=payee name=payee><option value=7>Nobody<option value=8>Acme</select>
+    <input type=checkbox id=agree name=pay[auto_renew]><input id=line name=line[]><input name=line[] value=5>
+    <input type=radio id=savings name=from value=1 checked><input type=radio id=current name=from value=2>
+    <input type=hidden name=token value=t><select id=speed name=speed><option>Later<option>Now</select>`;
+  const post = (body: string) => `fetch(site, { method: 'POST', body: ${body} })`;
+  const FORM = post('new URLSearchParams(new FormData(pay))');
+  const tick = (target: string) => ({ action: 'check', target });
+  const AMOUNT = [fill('#amount', '12.50'), 'amount.value = ""'] as const;
+  const BOX = [tick('#agree'), 'agree.checked = false'] as const;
+  const OPTION = [select('#payee', 'Acme'), 'payee.selectedIndex = 0'] as const;
+  const RADIO = [tick('#current'), 'savings.checked = true'] as const;
+  const CHANGED = [fill('#amount', '12.50'), 'amount.value = 1'] as const;
+  const UNDOING = fill('#note', 'Rent');
+  const CHOICE = select('#speed', 'Now');
+  const undoing = (undo: string, onChoice: string) =>
+    open(
+      form(
+        `site = '${rig.pages.serve('')}'; note.oninput = () => { ${undo} }; speed.onchange = () => ${onChoice};`,
+        CONTROLS,
+      ),
     );
-    assert.match(await act(entry, fill('#note', 'Rent'), entry), /POST/);
-  }
+
+  test('fails the choice that sends it, however it is sent', async () => {
+    const cases = [
+      [...AMOUNT, post('JSON.stringify({ pay: { amount: amount.value } })')],
+      [...AMOUNT, post('new FormData(pay)')],
+      [...BOX, FORM],
+      [...BOX, post('JSON.stringify({ autoRenew: agree.checked })')],
+      [...OPTION, post('"payee=" + payee.value')],
+      [...RADIO, FORM],
+      [...CHANGED, 'Object.assign(pay, { action: site }).submit()'],
+      [fill('#line', '9'), 'line.value = ""', FORM],
+      [fill('#amount', 'Анна Смирнова'), 'amount.value = "Иван Петров"', FORM],
+    ] as const;
+    for (const [entry, undo, onChoice] of cases) {
+      await undoing(undo, onChoice);
+      failed(await tryAct(entry, UNDOING, CHOICE), 'ACTION_FAILED', /now reads.*may have sent it/);
+    }
+    await undoing('', FORM);
+    await act(AMOUNT[0], BOX[0], OPTION[0], RADIO[0], UNDOING, CHOICE);
+  });
+
+  test('does not fail one that looks something up, or leads elsewhere', async () => {
+    const cases = [
+      [...AMOUNT, post('JSON.stringify({ payee: payee.value, speed: speed.value })')],
+      [...AMOUNT, post('new Blob(["seen"])')],
+      [...AMOUNT, 'fetch(site + "?amount=")'],
+      [...BOX, post('"token=t&speed=Now&payee=7"')],
+      [...CHANGED, 'location.assign(site + "?sort=price&page=1")'],
+    ] as const;
+    for (const [entry, undo, onChoice] of cases) {
+      await undoing(undo, onChoice);
+      await act(entry, UNDOING, CHOICE);
+    }
+  });
+
+  test('can be put right in a form that sends each input', async () => {
+    const json = post('JSON.stringify({ autoRenew: agree.checked, note: note.value, speed: speed.value })');
+    const cases = [
+      ...[AMOUNT, BOX, OPTION, RADIO].map(([entry, undo]) => [entry, undo, entry, FORM] as const),
+      [...BOX, press('Space', { target: '#agree' }), json],
+    ] as const;
+    for (const [entry, undo, again, onInput] of cases) {
+      await undoing(`${undo}; pay.oninput = (event) => event.target === note || ${onInput}`, '0');
+      assert.match(await act(entry, UNDOING, again), /POST/);
+    }
+  });
+});
+
+test('a field that is called "form" does not let a changed amount past Enter', async () => {
+  const { run } = await open(form(`${CLAMP} note.remove(); go.remove();`, '<input type=hidden name=form>'));
+  failed(await tryAct(fill('#amount', '5000'), press('Enter')), 'ACTION_FAILED', /now reads "1000"/);
+  assert.deepEqual(await run('sent'), []);
 });
 
 test('an amount that is shown as another once its field has hidden stops the submit', async () => {

@@ -76,13 +76,23 @@ export interface Aim {
   isBesideField: boolean;
 }
 
+/** What a field would put into a request. */
+export interface Submitted {
+  /** Its name, and its id, under which a script may send it. */
+  names: string[];
+  value: string;
+  /** Only for a box, a radio button or a switch. */
+  isTicked?: boolean;
+  /** Those of the visible fields that its form always sends. */
+  namesBeside: string[];
+}
+
 export interface ChangedEntry {
   description: string;
   wanted: string;
   shown: string;
   form: number;
-  /** What its field would send now, whether a box is ticked, and the names of the other fields that its form shows. */
-  submits: { name: string; value: string | boolean; namesBeside: string[] };
+  submits: Submitted;
   /** It has changed since the review before. */
   isNew: boolean;
 }

@@ -3,10 +3,10 @@ import { isSameRecord, recordText } from '../../reading/injected/records.ts';
 import type { ChangedEntry, Intent, Review } from '../act-script.ts';
 import { amountsIn, keepsMeaning } from '../same-value.ts';
 import { isShown } from './click-point.ts';
-import { field, focused, TEXT_INPUT } from './fields.ts';
+import { field, focused, submittedBy, TEXT_INPUT } from './fields.ts';
 import { boxOf } from './still.ts';
 import { misreadAmount, noteSurroundings, showsBeside, watchChoice, wrapperOf } from './surroundings.ts';
-import { formIndexOf, labelsOf, lineage } from './tree.ts';
+import { formIndexOf, labelsOf, lineage, ownerFormOf } from './tree.ts';
 
 // The values that steps have entered in this document, and that have not been sent yet.
 
@@ -30,7 +30,6 @@ interface Entry {
 
 const LEVELS_AROUND = 3;
 const FINDS_CHOICES = '[role=combobox], [aria-autocomplete], [list], [aria-haspopup]';
-const NAMED_FIELD = ':is(input:not([type=hidden]), select, textarea)[name]';
 /** Should nobody come to disarm it, a person must still be able to send the form. */
 const LONGEST_ARMED_MS = 20_000;
 
@@ -97,7 +96,7 @@ function isOwnButton(target: Element, input: Element): boolean {
 }
 
 function partOf(element: Element): Element | null {
-  return (element as HTMLInputElement).form ?? element.closest('form, dialog, [role=dialog]');
+  return ownerFormOf(element) ?? element.closest('form, dialog, [role=dialog]');
 }
 
 function isAmount({ element, wanted }: Entry): boolean {
@@ -256,10 +255,6 @@ function read(element: Element): string {
 }
 
 function report({ element, description, wanted }: Entry, isNew: boolean): ChangedEntry {
-  const form = formIndexOf(element);
-  const beside = [...document.querySelectorAll(NAMED_FIELD)].filter((each) => form >= 0 && formIndexOf(each) === form);
-  const [name = '', ...namesBeside] = new Set([element, ...beside].map((each) => each.getAttribute('name') ?? ''));
-  const { value, checked } = field(element);
-  const submits = { name, value: checked === null ? value : checked === true, namesBeside };
-  return { isNew, description, wanted, shown: read(element), form, submits };
+  const submits = submittedBy(element);
+  return { isNew, description, wanted, shown: read(element), form: formIndexOf(element), submits };
 }

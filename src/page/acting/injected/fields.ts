@@ -1,8 +1,9 @@
 import { editorInput, editorSurface, isEditableCode } from '../../injected/editor.ts';
 import { matches } from '../../injected/members.ts';
-import type { Field, Range, SelectOption } from '../act-script.ts';
+import type { Field, Range, SelectOption, Submitted } from '../act-script.ts';
 import { stateInClass } from './class-state.ts';
 import { afterInput, forgetInput } from './drawing.ts';
+import { ownerFormOf } from './tree.ts';
 
 const CONTROL =
   'input:not([type=hidden]), textarea, select, [contenteditable]:not([contenteditable=false]), [role=checkbox], [role=switch], [role=radio], [role=combobox], [role=slider], [role=spinbutton]';
@@ -203,4 +204,19 @@ export function concealFocused(_element: Element): boolean {
 function secretFieldsIn(root: ParentNode): Element[] {
   const shadows = [...root.querySelectorAll('*')].flatMap(({ shadowRoot }) => shadowRoot ?? []);
   return [...root.querySelectorAll(SECRET), ...shadows.flatMap(secretFieldsIn)];
+}
+
+const ALWAYS_SENT =
+  ':is(input, select, textarea)[name]:enabled:not([type=hidden], [type=checkbox], [type=radio], [type=file], [type=submit], [type=button], [type=reset], [type=image], [multiple])';
+
+export function submittedBy(element: Element): Submitted {
+  const { value, checked } = field(element);
+  const form = ownerFormOf(element);
+  const beside = [...document.querySelectorAll(ALWAYS_SENT)].filter((each) => form && ownerFormOf(each) === form);
+  return {
+    names: [element.getAttribute('name') ?? '', element.id],
+    value,
+    isTicked: checked === null ? undefined : checked === true,
+    namesBeside: beside.map((each) => each.getAttribute('name') ?? ''),
+  };
 }

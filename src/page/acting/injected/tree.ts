@@ -16,8 +16,13 @@ export function labelsOf(element: Element): HTMLLabelElement[] {
   return [...((element as HTMLInputElement).labels ?? [])];
 }
 
+/** On a form, `form` would be a field of that name. */
+export function ownerFormOf(element: Element): HTMLFormElement | null | undefined {
+  return element instanceof HTMLFormElement ? element : (element as HTMLInputElement).form;
+}
+
 /** The place of the element's form among the document's; -1 without one. */
 export function formIndexOf(element: Element): number {
-  const form = (element as HTMLInputElement).form ?? element.closest('form');
+  const form = ownerFormOf(element) ?? element.closest('form');
   return [...document.forms].indexOf(form as HTMLFormElement);
 }
