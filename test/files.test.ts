@@ -238,7 +238,7 @@ describe("the browser's own prompts", () => {
   const COUNT_KEYS = '<script>var keys = 0; onkeydown = () => keys++</script>';
 
   test('printing is named, and the tab goes on', async () => {
-    const slowLogo = rig.pages.serve((_request, response) => setTimeout(() => response.end(), 300));
+    const slowLogo = rig.pages.serve((_request, response) => setTimeout(() => response.end(), 200));
     const receipt = rig.pages.serve(`<body onload="print()"><img src="${slowLogo}">Receipt`);
     const { run } = await open(`${COUNT_KEYS}<button onclick="print()">Page</button>
       <button onclick="frames[0].print()">Frame</button> <iframe></iframe>
@@ -263,6 +263,9 @@ describe("the browser's own prompts", () => {
     await run('print()');
     assert.match(await act(press), /^The page asked to print/m);
     assert.doesNotMatch(await act(press), /asked to print/);
+    await run('print()');
+    const next = { action: 'navigate', url: rig.pages.serve('Next') };
+    assert.match(await act(next), /^An earlier page asked to print, and nothing was printed\.$/m);
   });
 
   test('a permission is named, can be refused, and is never granted', async () => {

@@ -21,10 +21,11 @@ export interface Prompt {
   kind: PromptKind;
   /** `held`: the page waits, and the browser shows nothing. `open`: its dialog takes the input. `ignored`: it is over. */
   state: 'held' | 'open' | 'ignored';
-  where?: PromptReport['where'];
+  where?: PromptReport['where'] | 'earlier';
 }
 
 const FRAME_PATIENCE_MS = 1000;
+const ASKERS = { page: 'The page', frame: 'A frame of the page', popup: 'A popup', earlier: 'An earlier page' };
 const DISMISS = 'Refuse it with the step {action: dialog, value: dismiss}';
 const HAND_OVER = 'give the tab to the user (comet_tabs, action release)';
 
@@ -138,7 +139,9 @@ export class Prompts {
       if (report) attempt(() => this.#receive(JSON.parse(report)));
     });
     session.on('Page.frameNavigated', ({ frame }) => {
-      if (!frame.parentId) this.#forgetHeld();
+      if (frame.parentId) return;
+      this.#forgetHeld();
+      for (const { prompt } of this.#reports) if (prompt.where !== 'popup') prompt.where = 'earlier';
     });
     // Unlike the Runtime domain, this one does not show to the page. It begins with the messages from before.
     const enabling = session.send('Console.enable').then(() => {
@@ -181,8 +184,9 @@ export async function releasePrompts(session: Session, tabId: string): Promise<v
 }
 
 export function describePrompt({ kind, state, where }: Prompt): string {
-  const asker = { page: 'The page', frame: 'A frame of the page', popup: 'A popup' }[where ?? 'page'];
+  const asker = ASKERS[where ?? 'page'];
   const request = `${asker} ${state === 'ignored' ? 'asked' : 'asks'} ${REQUESTS[kind]}`;
+  if (kind === 'print' && where === 'earlier') return `${request}, and nothing was printed.`;
   if (kind === 'print')
     return `${request}, and nothing was printed. The step {action: pdf} saves ${where === 'popup' ? 'it, in its tab' : 'the whole page'}.`;
   if (state === 'ignored') return `${request}, and none was opened. If that is wanted, ${HAND_OVER}.`;
