@@ -483,7 +483,10 @@ describe('a fleet', needsPostgres, () => {
       t.after(() => attic.close());
       attic.configure({ fleet: { url: center.url } });
       assert.match((await attic.cli(['fleet'])).stdout, /as attic/);
-      const { error, fleet } = await center.result(await center.send('attic', { steps: [open()] }));
+      const visit = async () => center.result(await center.send('attic', { steps: [open()] }));
+      // The first is passed on too, unless the search for a browser is slow.
+      assert.equal((await visit()).status, 'failed');
+      const { error, fleet } = await visit();
       assert.match(error.message, /attic cannot do it: .*browser/i);
       assert.equal(fleet.bridge, undefined);
       const withoutPages = playbook('rows', [{ action: 'save', value: 'today', path: 'a.json' }]);

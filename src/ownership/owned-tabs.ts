@@ -58,9 +58,9 @@ export class OwnedTabs {
     this.groups = new OwnedGroups(registry, owner);
   }
 
-  /** Starts the browser if need be. */
-  async connect(): Promise<void> {
-    await this.#registry.connect();
+  /** Starts the browser if need be, and throws if that is known to fail. */
+  checkBrowser(timeoutMs: number): Promise<void> {
+    return this.#registry.checkBrowser(timeoutMs);
   }
 
   /** A lease that is in no tab yet. It must be released. */

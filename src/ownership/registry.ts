@@ -1,5 +1,5 @@
 import { Deadline } from '../base/deadline.ts';
-import { ignore, notYours } from '../base/errors.ts';
+import { type CometError, ignore, notYours, toCometError } from '../base/errors.ts';
 import { log } from '../base/log.ts';
 import type { Browser, TargetInfo } from '../browser/browser.ts';
 import type { BrowserConnector } from '../browser/connector.ts';
@@ -40,6 +40,7 @@ export class Registry {
   readonly tabOwners: TabOwners;
   readonly pause: Pause;
   readonly #states = new WeakMap<Browser, BrowserState>();
+  #startFailure: CometError | undefined;
 
   constructor(
     home: string,
@@ -62,6 +63,16 @@ export class Registry {
   /** Starts the browser if need be. */
   async connect(): Promise<BrowserState> {
     return this.current ?? this.watch((await this.browsers.connect()).browser);
+  }
+
+  /** Throws if the browser fails to start within that time, or is not up by then and has failed at the last check. */
+  async checkBrowser(timeoutMs: number): Promise<void> {
+    const starting = this.connect().then(ignore, toCometError);
+    const noting = starting.then((failure) => {
+      this.#startFailure = failure;
+    });
+    await new Deadline('the browser', timeoutMs).race(noting);
+    if (this.#startFailure) throw this.#startFailure;
   }
 
   /**

@@ -1,4 +1,3 @@
-import { Deadline } from '../../../base/deadline.ts';
 import { attempt, CometError } from '../../../base/errors.ts';
 import { timings } from '../../../base/timings.ts';
 import { checkSteps } from '../../../steps/check.ts';
@@ -28,7 +27,7 @@ export async function unpackAndCheck(order: Order, scope: CallerScope): Promise<
     await scope.files.write({ path }, 'file', Buffer.from(content, 'base64'));
   const { needsBrowser } = check(workOf(order.work), scope);
   // A browser that is only slow to start must not let the offer lapse.
-  if (needsBrowser) await new Deadline('the browser', timings.fleetOffer / 2).race(scope.tabs.connect());
+  if (needsBrowser) await scope.tabs.checkBrowser(timings.fleetOffer / 2);
 }
 
 function check(work: JobWork, scope: CallerScope): { needsBrowser: boolean } {
