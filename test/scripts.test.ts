@@ -39,7 +39,7 @@ test('the CI run sums up its steps, and fails with any that fails or does not co
 
 test('the CI run says again at its end why a step has failed', async () => {
   let output = '';
-  await runSteps([{ command: 'echo cause-1&& exit 1' }, { command: 'echo fine-2' }], (text) => {
+  await runSteps([{ command: 'echo cause-1 1>&2&& exit 1' }, { command: 'echo fine-2' }], (text) => {
     output += text;
   });
   assert.deepEqual(output.match(/^(cause|fine)-\d/gm), ['cause-1', 'fine-2', 'cause-1']);

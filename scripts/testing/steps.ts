@@ -39,16 +39,17 @@ async function runStep(
   { command, hasTests }: Step,
   write: (text: string) => unknown,
 ): Promise<{ tally: Tally; lines: string[] }> {
-  const child = spawn(command, { cwd: ROOT, shell: true, stdio: ['inherit', 'pipe', 'inherit'] });
-  let output = '';
-  child.stdout.setEncoding('utf8').on('data', (text) => {
-    output += text;
-    write(text);
-  });
+  const child = spawn(command, { cwd: ROOT, shell: true, stdio: ['inherit', 'pipe', 'pipe'] });
+  let [output, stdout] = ['', ''];
+  for (const stream of [child.stdout, child.stderr])
+    stream.setEncoding('utf8').on('data', (text) => {
+      output += text;
+      if (stream === child.stdout) stdout += text;
+      write(text);
+    });
   const [code] = await once(child, 'close');
-  const lines = output.trimEnd().split('\n');
-  const counted = hasTests ? readTally(lines.at(-1) ?? '') : undefined;
+  const counted = hasTests ? readTally(stdout.trimEnd().split('\n').at(-1) ?? '') : undefined;
   const isWhole = code === 0 && (counted || !hasTests);
   const failed = Math.max(counted?.failed ?? 0, isWhole ? 0 : 1);
-  return { tally: { passed: 0, skipped: 0, ...counted, failed }, lines };
+  return { tally: { passed: 0, skipped: 0, ...counted, failed }, lines: output.trimEnd().split('\n') };
 }
