@@ -228,6 +228,14 @@ test('a small change on a large page has only a small part read again', async ()
   assert.match(await tab.tree(), /\|Invoice 1\|1.50\|/);
 });
 
+test('a listener on the document or on a text has nothing read again', async () => {
+  const tab = await open(LARGE);
+  const before = await tab.tree();
+  await tab.run(`for (const node of [document, news.firstChild]) node.addEventListener('click', () => {})`);
+  assert.ok((await looksDuring(tab, tab.tree)) < 150);
+  assert.equal(await tab.tree(), before);
+});
+
 test("another site's style sheet is followed, and a page whose rules cannot be is read afresh", async () => {
   const rule = '#flag:checked ~ p b { display: none }';
   const sheet = (text: string) =>

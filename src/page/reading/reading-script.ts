@@ -112,7 +112,7 @@ export interface ReadingApi {
   /** How many nodes are in sight of page code. The browser counts more if a closed shadow root is yet unknown. */
   countNodes(): number;
   noteShadowRoots(...roots: unknown[]): void;
-  noteListeners(...elements: unknown[]): void;
+  noteListeners(...nodes: unknown[]): void;
   noteFrame(iframe: unknown, frameId: string): void;
   /** The addresses of other sites' style sheets, each once. With a copy of each, a large page's tree can be kept. */
   takeUnreadSheets(): string[];

@@ -1,12 +1,12 @@
 import { matches } from '../../injected/members.ts';
-import { parentOf } from './dom.ts';
+import { isElement, parentOf } from './dom.ts';
 import { noteChanged } from './kept/keeping.ts';
 import { live } from './kept/memo.ts';
 
 const listening = new WeakSet<Element>();
 
-export function noteListeners(...elements: Element[]): void {
-  for (const element of elements) {
+export function noteListeners(...nodes: Node[]): void {
+  for (const element of nodes.filter(isElement)) {
     listening.add(element);
     noteChanged(element);
   }
