@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { wrongKind } from '../src/guards/file-kind.ts';
@@ -266,6 +267,20 @@ describe("the browser's own prompts", () => {
     await run('print()');
     const next = { action: 'navigate', url: rig.pages.serve('Next') };
     assert.match(await act(next), /^An earlier page asked to print, and nothing was printed\.$/m);
+  });
+
+  test('printing is named though the page then hangs', async () => {
+    let arrive: (response: ServerResponse) => void;
+    const arrived = new Promise<ServerResponse>((resolve) => (arrive = resolve));
+    const unanswered = rig.pages.serve((_request, response) => arrive(response));
+    const { run } = await open('<button>Receipt</button>');
+    await act(click('button'));
+    await run(`print(); const request = new XMLHttpRequest(); request.open('GET', '${unanswered}', false);
+      setTimeout(() => request.send())`);
+    const response = await arrived;
+    const { text } = await tryAct({ action: 'pause', value: 0 });
+    response.end();
+    assert.match(text, /^The page asked to print/m);
   });
 
   test('a permission is named, can be refused, and is never granted', async () => {

@@ -25,6 +25,7 @@ export interface Prompt {
 }
 
 const FRAME_PATIENCE_MS = 1000;
+const PROBE_PATIENCE_MS = 3000;
 const ASKERS = { page: 'The page', frame: 'A frame of the page', popup: 'A popup', earlier: 'An earlier page' };
 const DISMISS = 'Refuse it with the step {action: dialog, value: dismiss}';
 const HAND_OVER = 'give the tab to the user (comet_tabs, action release)';
@@ -101,7 +102,8 @@ export class Prompts {
 
   /** Those that wait, and those that were ignored since then. */
   async list(since: number): Promise<Prompt[]> {
-    const open = await this.#modal.find();
+    // A page that hangs cannot be tested for a dialog, but what it has reported still counts.
+    const open = await new Deadline("the browser's prompts", PROBE_PATIENCE_MS).race(this.#modal.find().catch(ignore));
     const reported = this.#reports.flatMap(({ prompt, id, at }) => (id || at >= since ? prompt : []));
     return open ? [{ kind: open, state: 'open' }, ...reported] : reported;
   }

@@ -129,10 +129,6 @@ export class EffectsCollector {
   }
 
   async prompts(): Promise<Prompt[]> {
-    return (await new Deadline("the browser's prompts", READ_PATIENCE_MS).race(this.#prompts().catch(ignore))) ?? [];
-  }
-
-  async #prompts(): Promise<Prompt[]> {
     const popups = this.tabs.popupsOf(this.tab).filter(({ attachedAt }) => attachedAt >= this.#startedAt);
     const [own = [], ...inPopups] = await Promise.all([this.tab, ...popups].map(({ prompts }) => prompts.take()));
     return [...own, ...inPopups.flat().map((prompt): Prompt => ({ ...prompt, where: 'popup' }))];
