@@ -74,6 +74,7 @@ test('an old success in any language does not pass for a refusal of any form', a
     'post({ body: { success: false } })': /answered with an error/,
     'post({ body: { errors: [{ message: 1 }] } })': /answered with an error/,
     "bad.className = 'alert-danger'; bad.textContent = 'Abgelehnt'": /"Abgelehnt"/,
+    "bad.insertAdjacentHTML('afterend', '<p id=formError>Storniert')": /"Storniert"/,
     "bad.className = ''; bad.role = 'alert'; bad.style.color = '#c00'; bad.textContent = 'Gesperrt'": /"Gesperrt"/,
   };
   for (const [code, why] of Object.entries(refusals)) failed(await pay(code, booked), 'EXPECT_FAILED', why);

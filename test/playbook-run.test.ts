@@ -169,6 +169,8 @@ test('a read goes on once it shows the result of the input, and rests while more
     'the header first': 'head.append(" ▲"); later(last, 300)',
     'the old rows drawn anew': 'rows.innerHTML += ""; later(last, 300)',
     'a busy table': 'first(); rows.ariaBusy = true; later(() => (last(), (rows.ariaBusy = false)), 300)',
+    'a spinner': `first(); go.innerHTML += '<svg class="icon appSpinner" height=9></svg>';
+      later(() => (last(), go.lastChild.remove()), 300)`,
     'a timer that was put aside': 'first(); putAside(last, 300)',
     'a part in each frame': 'let n = 0; (function draw() { ++n < 20 ? (show(n)(), inNextFrame(draw)) : last() })()',
     'a frame at work': `first(); document.body.appendChild(document.createElement('iframe')); frames[0].setTimeout(last, 300)`,

@@ -1,3 +1,4 @@
+import { withAttribute } from './attributes.ts';
 import { EVERYTHING } from './change.ts';
 import { afterFrame } from './frame.ts';
 import { isNotedTimer, MOST_TIMERS, noteTimer } from './timer-ids.ts';
@@ -8,8 +9,8 @@ const INPUT_EVENTS = ['pointerdown', 'click', 'keydown', 'beforeinput'];
 /** Should no step follow, a person's own input must not be slowed for good. */
 const LONGEST_EXPECTED_MS = 60_000;
 const HEADER = 'th:not([scope=row]), [role=columnheader]';
-const BUSY =
-  '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:indeterminate, [class*=spinner i], [class*=skeleton i]';
+const BUSY = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:indeterminate';
+const BUSY_CLASS = /spinner|skeleton/i;
 const SAYS_BUSY = /loading|please wait|…|\.\.\./i;
 const LONGEST_NOTICE = 200;
 
@@ -99,7 +100,8 @@ function textAcross(parts: Element[]): string {
 }
 
 function isBusy(): boolean {
-  return [...document.querySelectorAll(BUSY)].some((each) => each.checkVisibility({ visibilityProperty: true }));
+  const signs = [...document.querySelectorAll(BUSY), ...withAttribute('class', BUSY_CLASS)];
+  return signs.some((each) => each.checkVisibility({ visibilityProperty: true }));
 }
 
 /** Old rows may be removed only once they have faded out. */

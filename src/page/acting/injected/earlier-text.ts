@@ -1,10 +1,12 @@
+import { withAttribute } from '../../injected/attributes.ts';
+
 /** Laying out the text of a larger page would slow each input, so its hidden text counts too. */
 const MOST_ELEMENTS = 3000;
 const COMPLAINT =
   /(?<!\b(?:0|no|without) )\b(declined|rejected|denied|failed|error|insufficient|invalid|could not|unable to)\b/gi;
 
-/** What marks a failure in any language. */
-const WARNING = ['error', 'danger', 'fail'].map((word) => `[class*=${word} i], [id*=${word} i]`).join();
+/** The class or id that marks a failure in any language. */
+const WARNING = /error|danger|fail/i;
 const NOTICE = '[role=alert], [role=status], [aria-live]';
 const LONGEST_WARNING = 300;
 
@@ -47,7 +49,7 @@ function warnings(): string[] {
     });
   };
   const notices = [...document.querySelectorAll(NOTICE)].filter(isRed);
-  return [...document.querySelectorAll(WARNING), ...notices]
+  return [...withAttribute('class', WARNING), ...withAttribute('id', WARNING), ...notices]
     .filter((each) => each.textContent.length < LONGEST_WARNING && /\p{L}{4}|\p{Lo}/u.test(each.textContent))
     .filter((each) => !each.closest('button, a, td, [role=row]') && !each.querySelector('input'))
     .filter((each) => each.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
