@@ -205,6 +205,7 @@ test('help shows the commands, their flags and the exit codes', async () => {
   );
   assert.deepEqual([bare.code, ask.code, stop.code], [2, 0, 0]);
   assert.match(bare.stderr, /^Usage: comet .*\n {2}search .*Examples:.*Exit codes:/s);
+  assert.doesNotMatch(bare.stderr, /^ {2}[a-z]+ *$/m, 'A command has no description.');
   assert.match(ask.stdout, /--attach .*--json .*Piped text is the prompt/s);
   assert.match(stop.stdout, /--force/);
 });

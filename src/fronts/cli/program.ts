@@ -10,6 +10,7 @@ import { writeOut } from './output.ts';
 import { runCall } from './run-call.ts';
 
 const GROUPS: Record<string, string> = {
+  threads: "List, search and read the account's Perplexity threads",
   tabs: 'List, open, close and hand over tabs',
   groups: 'List and arrange tab groups',
   lifecycle: 'Start, update or end a run of your own',
@@ -20,6 +21,7 @@ const GROUPS: Record<string, string> = {
   playbook: 'List, check, run, save and resume playbooks',
   session: 'Start, show or quit the browser; pause or resume all agents',
   schedule: 'Run playbooks by the clock',
+  fleet: "Join or leave a fleet, or list a Command Center's bridges",
   daemon: 'Show or end the daemon, or start it at login',
 };
 const ALSO_GLOBAL = { agent: 'agent-id', thread: 'task-thread-id' };
