@@ -197,7 +197,7 @@ test('a screenshot that macOS does not draw says why', async () => {
       end(capture);
       return Promise.resolve({ bounds: { windowState } });
     };
-    return screenshotData({ session: { send }, isMac: true }, {});
+    return screenshotData({ session: { send, on: () => () => {} }, isMac: true }, {});
   };
   await assert.rejects(
     take('minimized', () => {}),

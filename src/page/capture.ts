@@ -3,6 +3,7 @@ import { PNG } from 'pngjs';
 import { Deadline } from '../base/deadline.ts';
 import { CometError, hasCode, ignore } from '../base/errors.ts';
 import { timings } from '../base/timings.ts';
+import type { Session } from '../cdp/session.ts';
 import type { Page } from './page.ts';
 
 /** In the page's CSS pixels. */
@@ -53,7 +54,7 @@ export async function screenshotData(
   { session, isMac }: Pick<Page, 'session' | 'isMac'>,
   request: Protocol.Page.CaptureScreenshotRequest,
 ): Promise<string> {
-  const capture = session.send('Page.captureScreenshot', request, CAPTURE_MS).then(({ data }) => data);
+  const capture = ofThisDocument(session, request);
   if (!isMac) return capture;
   try {
     const data = await new Deadline('the screenshot', timings.undrawnWindow).race(capture);
@@ -65,6 +66,19 @@ export async function screenshotData(
     throw new CometError('BROWSER_TIMEOUT', `No screenshot came. The tab is busy, or its window is hidden. ${SHOW_IT}`);
   }
   throw new CometError('NO_WINDOW', `The browser's window is minimized, and macOS does not draw it. ${SHOW_IT}`);
+}
+
+/** The browser never answers a capture that is under way when another document comes. */
+function ofThisDocument(session: Session, request: Protocol.Page.CaptureScreenshotRequest): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const stop = session.on('Page.frameNavigated', ({ frame }) => {
+      if (!frame.parentId) reject(new CometError('FRAME_GONE', 'Another page came during the screenshot. Try again.'));
+    });
+    session
+      .send('Page.captureScreenshot', request, CAPTURE_MS)
+      .then(({ data }) => resolve(data), reject)
+      .finally(stop);
+  });
 }
 
 /** Each pixel is the mean of those that it stands for. */

@@ -6,6 +6,7 @@ import { Lease } from '../../ownership/lease.ts';
 import type { Registry } from '../../ownership/registry.ts';
 import { FIRST_URL } from '../../ownership/restored.ts';
 import type { Grant, Tab } from '../../ownership/tab.ts';
+import { screenshotData } from '../../page/capture.ts';
 import { withFrames } from '../../page/screenshot.ts';
 import { withoutMark } from '../../page/title-text.ts';
 import { checkCapture } from '../../steps/secret-guard.ts';
@@ -60,10 +61,8 @@ async function captureOf(owned: Tab, grant: Grant): Promise<Buffer> {
     if (tab.isWithUser) throw new CometError('TAB_BUSY', 'The user has the tab, and what they type there is theirs.');
     return await tab.look(async (page) => {
       // At full size: to scale it, the browser would resize the page under an agent's click.
-      const capture = async (): Promise<Buffer> => {
-        const { data } = await page.session.send('Page.captureScreenshot', { format: 'jpeg', quality: JPEG_QUALITY });
-        return Buffer.from(data, 'base64');
-      };
+      const capture = async (): Promise<Buffer> =>
+        Buffer.from(await screenshotData(page, { format: 'jpeg', quality: JPEG_QUALITY }), 'base64');
       // While its form is held, a page answers no call. The browser can still picture it, but not search it for secrets.
       if (tab.writes.isHolding && page.isLoading(tab.id)) {
         if (!tab.secrets.knowsStored) return capture();
