@@ -190,6 +190,17 @@ describe('a PDF that opens in the viewer is a download', () => {
   });
 });
 
+test("a click's reply has the file of a download link that the site is slow to answer", async () => {
+  const slow = rig.pages.serve((_request, response) => setTimeout(() => response.end('a,b'), 400));
+  await open(`<a download="quick.csv" href="data:text/csv,a">Quick</a> <a download="slow.csv" href="${slow}">Slow</a>`);
+  assert.match(await act(click('text=Quick'), click('text=Slow')), /downloads.quick\.csv[\s\S]*downloads.slow\.csv/);
+  assert.equal(contentOf('downloads/slow.csv'), 'a,b');
+
+  await open(`<script>var navigation = ['Home']</script>
+    <button onclick="setTimeout(() => (this.textContent = 'Later'), 150)">Now</button>`);
+  assert.match(await act(click('button')), /button "Later"/);
+});
+
 test('a name that is too long is shortened, or named as the cause', async () => {
   const name = `${'n'.repeat(300)}.csv`;
   await open(`${SAVE}<a href="${reply(200, attachment(name), 'a,b')}">Get</a>

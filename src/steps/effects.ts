@@ -92,6 +92,12 @@ export class EffectsCollector {
     ) {
       await tab.changes.until(() => downloads().length > 0, new Deadline('a download to begin', DOWNLOAD_LAG_MS));
     }
+    // A download link is announced only with its response.
+    const asked = tab.isOpen ? tab.page.work.downloadsAskedAt.filter((time) => time >= this.#startedAt) : [];
+    if (asked.length > 0) {
+      const left = Math.max(...asked) + DOWNLOAD_PATIENCE_MS - performance.now();
+      await tab.changes.until(() => downloads().length >= asked.length, new Deadline("a link's download", left));
+    }
     await tab.changes.until(
       () => downloads().every(({ state }) => state !== 'running'),
       new Deadline('the downloads to end', DOWNLOAD_PATIENCE_MS),

@@ -8,6 +8,8 @@ export interface WorkOutcome {
   isUnanswered: boolean;
   /** The calls that a worker which answers by id has left unanswered for so long that they are no longer waited for. */
   overdue: number;
+  /** For each download that a link has asked for since the last outcome, how many ms ago. */
+  downloadAges: number[];
 }
 
 export interface WorkApi {

@@ -9,7 +9,9 @@ import { WORK, type WorkOutcome } from './work-script.ts';
 const SLICE_MS = 500;
 /** A page that is busy answers late, and one that is hung or being left does not answer. */
 const ANSWER_MS = 1000;
-const NO_WORK: WorkOutcome = { waited: false, isDone: true, isUnanswered: false, overdue: 0 };
+const NO_WORK: WorkOutcome = { waited: false, isDone: true, isUnanswered: false, overdue: 0, downloadAges: [] };
+
+type WorkState = Pick<WorkOutcome, 'waited' | 'isDone' | 'isUnanswered'>;
 
 /** The timers, and the messages to workers, that input has set off in a tab. */
 export class PageWork {
@@ -19,6 +21,8 @@ export class PageWork {
   isDone = true;
   /** Timers of up to this delay are waited for after any input, beyond the usual ones. */
   timerMs = 0;
+  /** As of the last look: when links have asked for downloads. */
+  readonly downloadsAskedAt: number[] = [];
   readonly #overdue = { now: 0, excused: 0 };
   readonly #watched = new Map<Frame, { isolated: World; own: World; timerMs: number; ready: Promise<unknown> }>();
 
@@ -53,7 +57,7 @@ export class PageWork {
   }
 
   /** Waits until the work is done, for half a second at most. */
-  finished(timeoutMs: number, longestTimerMs?: number): Promise<Omit<WorkOutcome, 'overdue'>> {
+  finished(timeoutMs: number, longestTimerMs?: number): Promise<WorkState> {
     const waitMs = Math.max(0, Math.min(timeoutMs, SLICE_MS));
     return this.#ask(waitMs, (own) => own.call(WORK, 'finished', waitMs, longestTimerMs));
   }
@@ -86,7 +90,7 @@ export class PageWork {
     return this.frames.includes(frame) ? this.#watched.get(frame)?.own : undefined;
   }
 
-  async #ask(waitMs: number, call: (own: World) => Promise<WorkOutcome>): Promise<Omit<WorkOutcome, 'overdue'>> {
+  async #ask(waitMs: number, call: (own: World) => Promise<WorkOutcome>): Promise<WorkState> {
     const outcomes = await Promise.all(
       this.frames.map(async (frame) => {
         const own = this.#watched.get(frame)?.own;
@@ -105,6 +109,8 @@ export class PageWork {
         );
       }),
     );
+    for (const age of outcomes.flatMap(({ downloadAges }) => downloadAges))
+      this.downloadsAskedAt.push(performance.now() - age);
     this.isUnanswered = outcomes.some(({ isUnanswered }) => isUnanswered);
     this.isDone = outcomes.every(({ isDone }) => isDone);
     this.#overdue.now = outcomes.reduce((sum, { overdue }) => sum + overdue, 0);

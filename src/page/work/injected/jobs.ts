@@ -1,5 +1,6 @@
 import { noteTimer } from '../../injected/timer-ids.ts';
 import type { WorkOutcome } from '../work-script.ts';
+import { takeDownloadAges } from './downloads.ts';
 
 /** Something that the page has put off until later. */
 export interface Job {
@@ -65,6 +66,7 @@ export async function finished(timeoutMs: number, longestTimerMs?: number): Prom
     isDone: left().length === 0,
     isUnanswered: left().some(({ isMessage }) => isMessage),
     overdue: overdueCalls.size,
+    downloadAges: takeDownloadAges(),
   };
 }
 

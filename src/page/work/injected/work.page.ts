@@ -1,6 +1,7 @@
 import { isNotedTimer } from '../../injected/timer-ids.ts';
 import type { WorkApi } from '../work-script.ts';
 import { afterCause, continueFrom, waitForTimersUpTo, watchInput } from './cause.ts';
+import { watchDownloads } from './downloads.ts';
 import { finished, startTimer } from './jobs.ts';
 import { awaitsWorker, hasChannel, setPatience, watchMessages } from './messages.ts';
 import { watchResponses } from './requests.ts';
@@ -10,6 +11,7 @@ watchInput();
 watchTimers();
 watchMessages();
 watchResponses();
+watchDownloads();
 
 async function afterInput(): ReturnType<WorkApi['afterInput']> {
   await new Promise<void>((resolve) => afterCause(resolve));
