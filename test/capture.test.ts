@@ -7,17 +7,14 @@ const { rig, open } = setUpBrowsing();
 
 test('a capture ends when another page comes, and the next one succeeds', async () => {
   await open('Any page');
-  let arrive: (value: unknown) => void;
-  const arrived = new Promise((resolve) => (arrive = resolve));
-  const unanswered = rig.pages.serve((_request, response) => arrive(response));
+  const hang = rig.pages.hang();
   const session = await rig.user.connection.attach(await rig.user.open(rig.pages.serve('First')));
   await session.send('Page.enable');
   const page = { session, isMac: false };
 
   // A page that hangs draws nothing, so its capture is still under way when the next one comes.
-  const hang = `const request = new XMLHttpRequest(); request.open('GET', '${unanswered}', false); request.send()`;
-  await session.send('Runtime.evaluate', { expression: `setTimeout(() => { ${hang} })` });
-  await arrived;
+  await session.send('Runtime.evaluate', { expression: hang.script });
+  await hang.began;
   const loaded = new Promise((resolve) => session.on('Page.loadEventFired', resolve));
   const refused = assert.rejects(screenshotData(page, {}), { code: 'FRAME_GONE' });
   await session.send('Page.navigate', { url: rig.pages.otherSite(rig.pages.serve('Second'), 'localhost') });

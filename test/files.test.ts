@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { wrongKind } from '../src/guards/file-kind.ts';
@@ -281,14 +280,11 @@ describe("the browser's own prompts", () => {
   });
 
   test('printing is named though the page then hangs', async () => {
-    let arrive: (response: ServerResponse) => void;
-    const arrived = new Promise<ServerResponse>((resolve) => (arrive = resolve));
-    const unanswered = rig.pages.serve((_request, response) => arrive(response));
+    const hang = rig.pages.hang();
     const { run } = await open('<button>Receipt</button>');
     await act(click('button'));
-    await run(`print(); const request = new XMLHttpRequest(); request.open('GET', '${unanswered}', false);
-      setTimeout(() => request.send())`);
-    const response = await arrived;
+    await run(`print(); ${hang.script}`);
+    const response = await hang.began;
     const { text } = await tryAct({ action: 'pause', value: 0 });
     response.end();
     assert.match(text, /^The page asked to print/m);

@@ -17,13 +17,26 @@ export async function startPages() {
   const { port } = server.address() as AddressInfo;
   const origin = `http://127.0.0.1:${port}`;
 
+  /** Gives the page's URL. */
+  function serve(content: Content, path = `/page-${routes.size + 1}`) {
+    routes.set(path, content);
+    return origin + path;
+  }
+
+  /** A script that hangs its page just after it has returned. `began` gives the response whose end frees the page. */
+  function hang() {
+    let url = '';
+    const began = new Promise<ServerResponse>((resolve) => {
+      url = serve((_request, response) => resolve(response));
+    });
+    const request = `const request = new XMLHttpRequest(); request.open('GET', '${url}', false); request.send()`;
+    return { script: `setTimeout(() => { ${request} })`, began };
+  }
+
   return {
     origin,
-    /** Gives the page's URL. */
-    serve(content: Content, path = `/page-${routes.size + 1}`) {
-      routes.set(path, content);
-      return origin + path;
-    },
+    serve,
+    hang,
     otherSite: (url: string, host = 'localhost') => url.replace('127.0.0.1', host),
     close() {
       server.close();
